@@ -1,0 +1,1 @@
+"""Checks, hidden calls, the sandbox and the nbgrader plug-ins of the course."""

@@ -1,0 +1,53 @@
+"""What `voicekit` and `voicecourse` share: finding subcommands, errors and output."""
+
+import importlib
+import json
+import pkgutil
+from typing import Any
+
+import click
+
+from voicekit.errors import InputError, ModelError
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class CommandPackage(click.Group):
+    """A group that imports a subcommand only when it is run, and reports bad input in one line."""
+
+    def __init__(self, package: str, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._package = package
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules(importlib.import_module(self._package).__path__)
+        names = (module.name for module in modules if module.name != "shell")
+        return sorted(name.replace("_", "-") for name in names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return importlib.import_module(f"{self._package}.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            raise Refusal(error.format_message()) from error
+        except BrokenPipeError:
+            raise
+        except (InputError, ModelError, OSError) as error:
+            raise Refusal(printable(str(error))) from error
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing in it that a terminal would act on."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))

@@ -1,0 +1,6 @@
+"""Pretrained models, fetched once from their makers and run on onnxruntime."""
+
+from voicekit.models.segmenter import speech_segments, stream_segments, vad
+from voicekit.models.silero import speech_probabilities
+
+__all__ = ["speech_probabilities", "speech_segments", "stream_segments", "vad"]
