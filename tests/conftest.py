@@ -1,16 +1,16 @@
 import os
-from pathlib import Path
+
 
 import pytest
 from hypothesis import settings
+
+from benchmarks.common import REAL_DATA
 
 # Tests run in parallel, one to a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
-
-REAL_DATA = Path(os.environ.get("VOICEKIT_TEST_DATA", Path(__file__).parents[2] / "shared/data"))
 
 
 @pytest.fixture(scope="session")
