@@ -1,0 +1,32 @@
+"""How well a turn detector did: labelled calls in, truncation and wait out."""
+
+from voicekit.scoring.labels import read_labels
+from voicekit.scoring.metrics import (
+    HANG_S,
+    TOLERANCE_S,
+    Summary,
+    TurnScore,
+    by_speaker_kind,
+    intervals,
+    score_turns,
+    summarise,
+    true_turns,
+)
+from voicekit.scoring.recordings import find_recordings, read_calls
+from voicekit.scoring.truth_json import read_truth
+
+__all__ = [
+    "HANG_S",
+    "TOLERANCE_S",
+    "Summary",
+    "TurnScore",
+    "by_speaker_kind",
+    "find_recordings",
+    "intervals",
+    "read_calls",
+    "read_labels",
+    "read_truth",
+    "score_turns",
+    "summarise",
+    "true_turns",
+]

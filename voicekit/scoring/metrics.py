@@ -1,0 +1,152 @@
+"""Truncation, wait and hangs. Times are in seconds, and truth comes before decisions.
+
+A *decision* is a moment at which the caller's turn was declared over.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from voicekit.call import Truth
+from voicekit.errors import InputError
+from voicekit.segments import Segment
+
+TOLERANCE_S = 0.1
+HANG_S = 5.0
+
+_ROUNDING_S = 1e-9  # 2.3 - 0.1 is not 2.2 in floating point
+_RESAMPLES = 1000
+_CALLS_TO_RESAMPLE = 5
+
+
+@dataclass(frozen=True)
+class TurnScore:
+    """What happened to one true turn. `cuts_s` are the decisions that fell inside it."""
+
+    turn: Segment
+    cuts_s: tuple[float, ...]
+    wait_s: float
+    hang: bool
+    call_id: str = ""
+    speaker_kind: str | None = None
+
+    @property
+    def truncated(self) -> bool:
+        return bool(self.cuts_s)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Turns pooled. A hang counts as a wait of `HANG_S`."""
+
+    turns: int
+    truncated: int
+    hangs: int
+    mean_wait_s: float
+    median_wait_s: float
+    p90_wait_s: float
+
+    @property
+    def truncation_rate(self) -> float:
+        return self.truncated / self.turns
+
+    @property
+    def hang_rate(self) -> float:
+        return self.hangs / self.turns
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.truncated} of {self.turns} turns cut off ({self.truncation_rate:.0%}),"
+            f" mean wait {self.mean_wait_s:.2f} s, {self.hangs} hung"
+        )
+
+
+def true_turns(
+    caller: Iterable[Sequence[float]], agent_starts: Iterable[float]
+) -> tuple[Segment, ...]:
+    """Runs of the caller's speech segments with no agent speech starting between them."""
+    starts = sorted(agent_starts)
+    turns: list[Segment] = []
+    for start, end in sorted((segment[0], segment[1]) for segment in caller):
+        if turns and bisect_right(starts, start) <= bisect_left(starts, turns[-1].end):
+            turns[-1] = Segment(turns[-1].start, max(end, turns[-1].end))
+        else:
+            turns.append(Segment(start, end))
+    return tuple(turns)
+
+
+def score_turns(truth: Truth, decisions_s: Iterable[float], call_id: str = "") -> list[TurnScore]:
+    """One score for each true turn of a call.
+
+    A turn is truncated by a decision after its start and more than 0.1 s before its end. Its wait
+    runs to the first later decision. With none in 5 s, or before the next turn, it is a hang.
+    """
+    decisions = sorted(map(float, decisions_s))
+    if not all(map(math.isfinite, decisions)):
+        raise InputError("decisions must be finite times in seconds")
+    next_starts = [turn.start for turn in truth.turns[1:]] + [math.inf]
+    scores = []
+    for turn, next_start in zip(truth.turns, next_starts, strict=False):
+        inside = bisect_right(decisions, turn.start)
+        after = max(inside, bisect_left(decisions, turn.end - TOLERANCE_S - _ROUNDING_S))
+        answer = decisions[after] if after < len(decisions) else math.inf
+        hang = answer > min(turn.end + HANG_S + _ROUNDING_S, next_start)
+        wait = HANG_S if hang else max(answer - turn.end, 0.0)
+        cuts = tuple(decisions[inside:after])
+        scores.append(TurnScore(turn, cuts, wait, hang, call_id, truth.speaker_kind))
+    return scores
+
+
+def summarise(scores: Iterable[TurnScore]) -> Summary:
+    """Counts and waits over the turns of any number of calls."""
+    return _summary(_table(scores))
+
+
+def by_speaker_kind(scores: Iterable[TurnScore]) -> dict[str, list[TurnScore]]:
+    """The scores of each kind of speaker. Turns of an unknown kind are left out."""
+    kinds: dict[str, list[TurnScore]] = {}
+    for score in scores:
+        if score.speaker_kind:
+            kinds.setdefault(score.speaker_kind, []).append(score)
+    return dict(sorted(kinds.items()))
+
+
+def intervals(scores: Iterable[TurnScore]) -> dict[str, tuple[float, float]]:
+    """95% bootstrap intervals of a summary's rates and waits, the same on every run.
+
+    One caller's turns are alike, so whole calls are resampled. Under five calls, turns are.
+    """
+    ordered = sorted(scores, key=lambda score: score.call_id)
+    table = _table(ordered)
+    sizes = [len(list(turns)) for _, turns in groupby(ordered, lambda score: score.call_id)]
+    if len(sizes) < _CALLS_TO_RESAMPLE:
+        sizes = [1] * len(ordered)
+    random = np.random.default_rng(0)
+    draws = []
+    for _ in range(_RESAMPLES):
+        copies = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
+        draws.append(_summary(table.repeat(copies.repeat(sizes), axis=0)))
+    bounds = {}
+    for name in ("truncation_rate", "hang_rate", "mean_wait_s", "median_wait_s", "p90_wait_s"):
+        low, high = np.percentile([getattr(draw, name) for draw in draws], [2.5, 97.5])
+        bounds[name] = (float(low), float(high))
+    return bounds
+
+
+def _table(scores: Iterable[TurnScore]) -> np.ndarray:
+    rows = [(score.truncated, score.hang, score.wait_s) for score in scores]
+    if not rows:
+        raise InputError("there are no turns to score")
+    return np.array(rows, float)
+
+
+def _summary(table: np.ndarray) -> Summary:
+    truncated, hangs, waits = table.T
+    median, p90 = np.percentile(waits, [50, 90]).tolist()
+    return Summary(
+        len(table), int(truncated.sum()), int(hangs.sum()), float(waits.mean()), median, p90
+    )

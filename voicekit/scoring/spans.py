@@ -1,0 +1,74 @@
+"""What every reader of labels shares: checked times, JSON files, and words from phrases."""
+
+import json
+import re
+from collections.abc import Iterable
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from voicekit.audio import MAX_HOURS
+from voicekit.call import Spoken
+from voicekit.errors import InputError
+
+MAX_LABEL_MEGABYTES = 50
+
+_TAG = re.compile(r"\[[^\[\]]*\]|<[^<>]*>")
+
+
+def seconds(value: object, where: str) -> float:
+    """A number, or text that holds one with a decimal point or comma, as a time in a recording."""
+    try:
+        time = float(str(value).replace(",", "."))
+    except ValueError:
+        raise InputError(f"{where}: expected a time in seconds, got {value!r:.40}") from None
+    if not 0 <= time <= MAX_HOURS * 3600:
+        raise InputError(f"{where}: {value!r:.40} s is not a time from 0 to {MAX_HOURS} hours")
+    return time
+
+
+def span(start: object, end: object, text: str, where: str) -> Spoken:
+    spoken = Spoken(seconds(start, where), seconds(end, where), text.strip())
+    if spoken.end < spoken.start:
+        raise InputError(f"{where}: ends at {spoken.end:g} s, before its start at {spoken.start:g}")
+    return spoken
+
+
+def without_tags(text: str) -> str:
+    """A transcript less its `[noise]` and `<unk>` marks."""
+    return " ".join(_TAG.sub(" ", text).split())
+
+
+def spread_words(phrases: Iterable[Spoken]) -> tuple[Spoken, ...]:
+    """Word times estimated by sharing each phrase's time among its words, by their length."""
+    words = []
+    for start, end, text in phrases:
+        texts = without_tags(text).split()
+        letters = list(accumulate(map(len, texts), initial=0))
+        edges = [end - (end - start) * (1 - count / max(letters[-1], 1)) for count in letters]
+        words += map(Spoken, edges, edges[1:], texts)
+    return tuple(sorted(words))
+
+
+def read_text(path: Path) -> str:
+    try:
+        return _read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def read_json(path: Path) -> Any:
+    content = _read_bytes(path)
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from None
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_LABEL_MEGABYTES * 1e6:
+            raise InputError(f"{path}: over the limit of {MAX_LABEL_MEGABYTES} MB for labels")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
