@@ -2,5 +2,6 @@
 
 from voicekit.models.segmenter import speech_segments, stream_segments, vad
 from voicekit.models.silero import speech_probabilities
+from voicekit.models.turn_model import smart_turn
 
-__all__ = ["speech_probabilities", "speech_segments", "stream_segments", "vad"]
+__all__ = ["smart_turn", "speech_probabilities", "speech_segments", "stream_segments", "vad"]

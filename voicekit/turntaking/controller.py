@@ -1,0 +1,235 @@
+"""The streaming engine: events in, decisions out, on audio time."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from voicekit.audio import SAMPLE_RATE
+from voicekit.errors import InputError
+from voicekit.models.silero import HOP
+from voicekit.turntaking import defaults
+from voicekit.turntaking.answers import Answers
+from voicekit.turntaking.ballot import Ballot, Merge, Mode
+from voicekit.turntaking.consulting import Consultant
+from voicekit.turntaking.decisions import Decision, Kind
+from voicekit.turntaking.detector import SpeechDetector
+from voicekit.turntaking.empty import EmptyRule
+from voicekit.turntaking.events import (
+    Audio,
+    EagerStopped,
+    Event,
+    ExternalStarted,
+    ExternalStopped,
+    Frame,
+    Reply,
+    SpeechStarted,
+    SpeechStopped,
+    Transcript,
+)
+from voicekit.turntaking.idle import IdleTimer
+from voicekit.turntaking.speech import SpeechRule, SpeechTracker
+from voicekit.turntaking.state import CallState
+from voicekit.turntaking.strategy import StartStrategy, StopStrategy
+from voicekit.turntaking.turn import Limits, Turns
+from voicekit.turntaking.words import letters
+
+HARD_CAP_S = 8.0
+_ONGOING_EVERY = 6 * HOP
+_FROM_THE_USER = (Frame, Transcript, ExternalStarted, ExternalStopped, EagerStopped)
+
+
+class TurnController:
+    """Decides when one caller's turns start and stop, and when the bot answers or yields.
+
+    By default, speech or a transcript starts a turn and Smart Turn stops it. Whatever the
+    strategies, a turn ends `stop_timeout_s` after the last speech or transcript unless a strategy
+    holds it, and `hard_cap_s` after the last sign of real talk: a new word or, where words don't
+    stream in, a stretch of unmistakable voice. The cap is 8 s unless a strategy's hold needs more.
+
+    Models and services are consulted on the spot, or on `executor` so that live audio keeps
+    flowing. `log` is given every event and decision. docs/controller.md has the rest.
+    """
+
+    def __init__(
+        self,
+        start: Sequence[StartStrategy] | None = None,
+        stop: Sequence[StopStrategy] | None = None,
+        *,
+        start_mode: Mode = "first",
+        stop_mode: Mode = "all",
+        start_merge: Merge = "replace",
+        stop_merge: Merge = "replace",
+        recommended: Sequence[StartStrategy | StopStrategy] = (),
+        mute: Sequence[Callable[[CallState], bool]] = (),
+        on_empty: EmptyRule = defaults.on_empty,
+        idle_s: float | None = None,
+        stop_timeout_s: float = 5.0,
+        hard_cap_s: float | None = None,
+        longest_turn_s: float = 300.0,
+        stt_wait_s: float = 1.0,
+        realtime: bool = False,
+        speech: SpeechRule | None = None,
+        executor: Executor | None = None,
+        log: Callable[[Event | Decision], None] | None = None,
+    ) -> None:
+        for seconds in (idle_s, stop_timeout_s, hard_cap_s, longest_turn_s, stt_wait_s):
+            if seconds is not None and not seconds > 0:
+                raise InputError(f"a controller's time limits must be above 0 s, not {seconds}")
+        self.log = log
+        self.detector = SpeechDetector()
+        self.consultant = Consultant(executor)
+        tracker = SpeechTracker(speech or SpeechRule())
+        self.state = CallState(tracker, self.consultant, stt_wait_s, realtime)
+        self._turns = Turns(
+            self.state,
+            self._decide,
+            Answers(self.state, self._decide, on_empty),
+            Ballot(StartStrategy, start, defaults.start, start_mode, start_merge),
+            Ballot(StopStrategy, stop, defaults.stop, stop_mode, stop_merge),
+            Limits(stop_timeout_s, hard_cap_s or HARD_CAP_S, longest_turn_s),
+        )
+        self._cap_is_default = hard_cap_s is None
+        self._mute = list(mute)
+        self._idle = IdleTimer(idle_s * SAMPLE_RATE) if idle_s else None
+        self._decisions: list[Decision] = []
+        self.recommend(recommended)
+
+    @property
+    def hard_cap_s(self) -> float:
+        return self._turns.limits.hard_cap_s
+
+    @property
+    def strategy_names(self) -> list[str]:
+        """The strategies in use, start then stop, as decisions name them."""
+        ballots = self._turns.starts, self._turns.stops
+        return [ballot.name(i) for ballot in ballots for i in range(len(ballot.strategies))]
+
+    @property
+    def instructions(self) -> str:
+        """What the stop strategies need in the model's system prompt."""
+        return "\n\n".join(filter(None, (it.instructions for it in self._turns.stops.strategies)))
+
+    def recommend(self, strategies: Sequence[StartStrategy | StopStrategy]) -> None:
+        """Take the strategies that a service with its own turn detection recommends."""
+        starts, stops, limits = self._turns.starts, self._turns.stops, self._turns.limits
+        if self.state.in_turn:
+            raise InputError("strategies can't change in the middle of a turn")
+        starts.choose([it for it in strategies if isinstance(it, StartStrategy)])
+        stops.choose([it for it in strategies if not isinstance(it, StartStrategy)])
+        self.state.keep_audio(max(it.keeps_audio_s for it in starts.strategies + stops.strategies))
+        if self._cap_is_default:
+            hold_s = max(it.longest_hold_s for it in stops.strategies)
+            limits.hard_cap_s = max(HARD_CAP_S, hold_s + 5)  # a hold begins after a verdict
+
+    def push(self, event: Event) -> list[Decision]:
+        """Take the next event, and give the decisions that follow from it."""
+        if not isinstance(event, Event):
+            raise InputError(
+                f"push takes an event, such as Audio(samples), not {type(event).__name__}"
+            )
+        for each in self.detector.push(event) if isinstance(event, Audio) else (event,):
+            self._step(each)
+            while self.consultant.open and (verdict := self.consultant.next_verdict()):
+                self._step(verdict)
+        decisions, self._decisions = self._decisions, []
+        return decisions
+
+    def _step(self, event: Event) -> None:
+        state = self.state
+        if self.log:
+            self.log(event)
+        self._update_mute()
+        if isinstance(event, Frame):
+            state.now += HOP
+        if state.muted and isinstance(event, _FROM_THE_USER):
+            self._drop(event)
+        elif isinstance(event, Frame):
+            self._hear_frame(event)
+        elif isinstance(event, Transcript):
+            self._hear_transcript(event)
+        else:
+            self._hear_other(event)
+        self._turns.settle()
+        self._update_mute()
+        engaged = state.in_turn or self._turns.awaiting_text is not None
+        if self._idle and self._idle.fires(event, state, engaged):
+            self._decide(Kind.IDLE)
+
+    def _hear_frame(self, frame: Frame) -> None:
+        state, speech, turns = self.state, self.state.speech, self._turns
+        was_speaking = speech.speaking
+        state.note_frame(frame)
+        if speech.speaking or was_speaking:
+            turns.last_activity = state.now
+        if speech.voice and not state.words.streamed:
+            state.last_progress = state.now
+        if speech.speaking and not was_speaking:
+            if turns.onset is None or not (state.in_turn or state.text):
+                turns.onset = speech.began
+            state.words.note_speech()
+            self._decide(Kind.SPEECH_STARTED, since=speech.began)
+            turns.user_went_on()
+            turns.poll(SpeechStarted())
+        elif was_speaking and not speech.speaking:
+            self._decide(Kind.SPEECH_STOPPED, since=speech.began)
+            turns.poll(SpeechStopped())
+        elif was_speaking and (state.now - speech.began) % _ONGOING_EVERY == 0:
+            self._decide(Kind.SPEECH_ONGOING, since=speech.began)
+        turns.poll(frame)
+
+    def _hear_transcript(self, transcript: Transcript) -> None:
+        state, turns, before = self.state, self._turns, self.state.text
+        transcript, grown = state.words.add(transcript)
+        if transcript.text:
+            turns.last_activity = state.now
+        if grown:
+            state.last_progress = state.now
+            if state.in_turn and turns.onset is None:  # words are the only sign of this speech
+                state.last_sound = state.now
+                turns.clear_stop_votes()
+        if state.in_turn and letters(state.text) != letters(before):
+            turns.words_changed(transcript.final)
+        if not turns.awaiting_text:  # or else these words belong to the turn that has stopped
+            turns.poll(transcript)
+
+    def _hear_other(self, event: Event) -> None:
+        state, turns = self.state, self._turns
+        if isinstance(event, Reply) and event.answer != state.answer:
+            return
+        state.note_bot(event)
+        if isinstance(event, _FROM_THE_USER):
+            turns.last_activity = state.now
+        if isinstance(event, ExternalStarted):
+            if not state.in_turn and not state.speaking:
+                turns.onset = state.now
+            state.last_sound = state.now
+            state.words.note_speech()
+            turns.user_went_on()
+        elif isinstance(event, ExternalStopped) and state.speech.ended <= state.turn_start:
+            state.last_sound = state.now
+        turns.poll(event)
+
+    def _drop(self, event: Event) -> None:
+        if isinstance(event, Transcript):  # so that its words don't return in a later transcript
+            self.state.words.add(event)
+            self.state.words.use_up()
+
+    def _update_mute(self) -> None:
+        state = self.state
+        if not self._mute or any(rule(state) for rule in self._mute) == state.muted:
+            return
+        if not state.muted:
+            if state.speaking:
+                self._decide(Kind.SPEECH_STOPPED, reason="muted", since=state.speech.began)
+            state.speech.silence()
+            self._turns.cut_short("muted")
+        state.muted = not state.muted
+        self._decide(Kind.MUTED if state.muted else Kind.UNMUTED)
+
+    def _decide(self, kind: Kind, **details: Any) -> None:
+        state = self.state
+        in_turn = state.in_turn or self._turns.awaiting_text
+        usual: dict[str, Any] = {"text": state.text, "since": state.turn_start if in_turn else None}
+        self._decisions.append(Decision(kind, state.now, **usual | details))
+        if self.log:
+            self.log(self._decisions[-1])

@@ -1,0 +1,70 @@
+"""What a controller decides."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from voicekit.audio import SAMPLE_RATE
+from voicekit.segments import Segment
+
+
+class Kind(StrEnum):
+    SPEECH_STARTED = "speech_started"
+    SPEECH_ONGOING = "speech_ongoing"
+    SPEECH_STOPPED = "speech_stopped"
+    TURN_STARTED = "turn_started"
+    TURN_STOPPED = "turn_stopped"
+    TURN_DISMISSED = "turn_dismissed"  # a backchannel or a false start: no turn after all
+    INTERRUPTION = "interruption"  # stop the bot
+    RESUME = "resume"  # let the bot go on from where it was stopped
+    ANSWER = "answer"  # run the model; if `speculative`, keep its reply back until confirmed
+    ANSWER_CONFIRMED = "answer_confirmed"
+    ANSWER_CANCELLED = "answer_cancelled"
+    EMPTY_TURN = "empty_turn"
+    IDLE = "idle"
+    MUTED = "muted"
+    UNMUTED = "unmuted"
+    VOTE = "vote"  # one strategy's view, for logs and charts
+    HOLD = "hold"  # a strategy's scheduled decision, `budget_s` from now
+    VOTES_CLEARED = "votes_cleared"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What was decided, when and why.
+
+    `sample` is the count of samples heard, and `since` the sample at which the speech or the turn
+    began. `text` is the transcript at that moment. `prompt` is a developer message for the model.
+    """
+
+    kind: Kind
+    sample: int
+    reason: str = ""
+    strategy: str = ""
+    budget_s: float | None = None
+    text: str = ""
+    since: int | None = None
+    answer: int | None = None
+    speculative: bool = False
+    prompt: str = ""
+
+    @property
+    def time_s(self) -> float:
+        return self.sample / SAMPLE_RATE
+
+    @property
+    def span(self) -> Segment:
+        """Where the audio behind this decision is, in seconds."""
+        return Segment(
+            (self.sample if self.since is None else self.since) / SAMPLE_RATE, self.time_s
+        )
+
+    def __repr__(self) -> str:
+        details = [self.strategy, self.reason, self.text and repr(self.text)]
+        return f"{self.time_s:.2f} s {self.kind}" + "".join(f" | {it}" for it in details if it)
+
+
+def times_of(decisions: Iterable[Decision], kind: str = Kind.TURN_STOPPED) -> list[float]:
+    """When the decisions of one kind fell, in seconds."""
+    wanted = Kind(kind)
+    return [decision.time_s for decision in decisions if decision.kind is wanted]

@@ -1,0 +1,241 @@
+"""The life of a turn: votes open it, and votes or a time limit close it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from voicekit.audio import SAMPLE_RATE, to_samples
+from voicekit.turntaking.answers import Answers
+from voicekit.turntaking.ballot import Ballot
+from voicekit.turntaking.decisions import Kind
+from voicekit.turntaking.events import Event, TurnEnded
+from voicekit.turntaking.state import CallState
+from voicekit.turntaking.strategy import (
+    Dismiss,
+    Hold,
+    Speculate,
+    Start,
+    StartStrategy,
+    Stop,
+    StopStrategy,
+    Strategy,
+    Vote,
+)
+
+
+@dataclass
+class Limits:
+    """Seconds after which a turn ends whatever the strategies say."""
+
+    stop_timeout_s: float
+    hard_cap_s: float
+    longest_turn_s: float
+
+
+class Turns:
+    """Puts each event to the strategies and acts on their votes."""
+
+    def __init__(
+        self,
+        state: CallState,
+        decide: Callable[..., None],
+        answers: Answers,
+        starts: Ballot[StartStrategy, Start],
+        stops: Ballot[StopStrategy, Stop],
+        limits: Limits,
+    ) -> None:
+        self.starts, self.stops, self.limits = starts, stops, limits
+        self.awaiting_text: Stop | None = None  # the turn has stopped; its last words are to come
+        self.last_activity = 0  # any speech or transcript
+        self.onset: int | None = None  # of speech that no turn has used yet
+        self._state, self._decide, self._answers = state, decide, answers
+        self._holds: dict[int, tuple[int, Stop]] = {}
+        self._interrupts = self._stopped_bot = False
+
+    def poll(self, event: Event) -> None:
+        """Let every strategy hear an event, and note the votes."""
+        state, dismissal = self._state, None
+        for position, starter in enumerate(self.starts.strategies):
+            vote = starter.hear(event, state)
+            if vote is None:
+                continue
+            if isinstance(vote, Dismiss):
+                dismissal = self.starts.name(position), vote
+            elif not isinstance(vote, Start):
+                raise _wrong_vote(starter, vote, "Start or Dismiss")
+            elif not state.in_turn and not state.muted and position not in self.starts.votes:
+                self.starts.votes[position], self.last_activity = vote, state.now
+                self._decide(Kind.VOTE, strategy=self.starts.name(position), reason=vote.reason)
+        if self.starts.votes and (winner := self.starts.winner()):
+            self._open(*winner)
+            dismissal = None
+        for position, stopper in enumerate(self.stops.strategies):
+            vote = stopper.hear(event, state)
+            if vote is None:
+                continue
+            if not isinstance(vote, Stop | Hold | Speculate | Dismiss):
+                raise _wrong_vote(stopper, vote, "Stop, Hold, Speculate or Dismiss")
+            if state.in_turn and isinstance(vote, Dismiss):
+                dismissal = self.stops.name(position), vote
+            elif state.in_turn:
+                self._count(position, vote)
+        if dismissal:
+            self._dismiss(*dismissal)
+
+    def settle(self) -> None:
+        """Do what the votes and the time now call for."""
+        state = self._state
+        if state.in_turn:
+            self._settle_open_turn()
+        if self.awaiting_text:
+            if state.text_settled:
+                self._conclude()
+        elif not state.in_turn and (self.onset is not None or self.starts.votes or state.text):
+            quiet_s = (state.now - self.last_activity) / SAMPLE_RATE
+            if quiet_s >= self.limits.stop_timeout_s:
+                self._forget()
+
+    def user_went_on(self) -> None:
+        """New speech voids the stop votes so far, and any answer that was begun."""
+        state = self._state
+        self.clear_stop_votes()
+        if state.in_turn and state.answer is not None:
+            self._answers.cancel("the user went on")
+            if self._interrupts:
+                self._decide(Kind.INTERRUPTION, reason="the user went on")
+
+    def clear_stop_votes(self) -> None:
+        if self.stops.votes or self._holds:
+            self._decide(Kind.VOTES_CLEARED, reason="new speech")
+        self.stops.votes.clear()
+        self._holds.clear()
+
+    def words_changed(self, final: bool) -> None:
+        """What was concluded from an answer to other words no longer stands."""
+        if final:  # interim words may only be catching up with an eager guess
+            self._answers.cancel_unless(self._state.text)
+        if self._state.answer is None:
+            for position, stopper in enumerate(self.stops.strategies):
+                if stopper.waits_for_answer:
+                    self.stops.votes.pop(position, None)
+                    self._holds.pop(position, None)
+
+    def cut_short(self, reason: str) -> None:
+        """End the turn now, and answer the words that there are."""
+        if self._state.in_turn:
+            self._close("", Stop(reason))
+        if self.awaiting_text and self._state.text:
+            self._conclude()
+        self._answers.cancel(reason)
+        self._forget()
+
+    def _open(self, strategy: str, vote: Start) -> None:
+        state = self._state
+        self._interrupts = all(cast.interrupt for cast in self.starts.votes.values())
+        self.starts.votes.clear()
+        if self.awaiting_text:  # the unanswered words become the beginning of this turn
+            self._answers.cancel("the user went on")
+        state.in_turn, state.over_bot, self.awaiting_text = True, state.bot_speaking, None
+        state.turn_start = state.now if self.onset is None else self.onset
+        if self.onset is None and not state.speaking:
+            state.last_sound = state.now
+        self.last_activity = state.last_progress = state.now
+        self._decide(Kind.TURN_STARTED, strategy=strategy, reason=vote.reason)
+        if self._interrupts and state.bot_busy:
+            self._decide(Kind.INTERRUPTION, strategy=strategy, reason=vote.reason)
+            self._stopped_bot, state.bot_thinking = True, False
+
+    def _count(self, position: int, vote: Vote) -> None:
+        if isinstance(vote, Stop) and position in self.stops.votes:
+            return
+        name = self.stops.name(position)
+        if isinstance(vote, Stop):
+            self._holds.pop(position, None)
+            self.stops.votes[position] = vote
+            self._decide(Kind.VOTE, strategy=name, reason=vote.reason, budget_s=vote.budget_s)
+        elif isinstance(vote, Hold):
+            self.stops.votes.pop(position, None)
+            self._holds[position] = self._state.now + to_samples(vote.seconds), vote.then
+            self._decide(Kind.HOLD, strategy=name, reason=vote.reason, budget_s=vote.seconds)
+            if self.stops.strategies[position].waits_for_answer:
+                self._answers.cancel(vote.reason)
+        elif isinstance(vote, Speculate):
+            self._answers.speculate(vote.text, "eager end of turn", vote.expires_s)
+
+    def _settle_open_turn(self) -> None:
+        state, limits = self._state, self.limits
+        self._answers.expire()
+        for position, (due, vote) in list(self._holds.items()):
+            if state.now >= due:
+                self._count(position, vote)
+        # Not even while a sound is too young to be believed: the user may be going on.
+        quiet = not state.speaking and not state.speech.run
+        winner = self.stops.winner()
+        if winner and (quiet or winner[1].despite_sound):
+            self._close(*winner)
+        elif state.stalled_s >= limits.hard_cap_s:
+            self._close("", Stop("hard cap", limits.hard_cap_s))
+        elif state.turn_s >= limits.longest_turn_s:
+            self._close("", Stop("longest turn", limits.longest_turn_s))
+        elif not quiet:
+            return
+        elif not self._holds and (
+            (state.now - self.last_activity) / SAMPLE_RATE >= limits.stop_timeout_s
+        ):
+            self._close("", Stop("stop timeout", limits.stop_timeout_s))
+        elif self._only_the_answer_is_missing() and state.text_ready:
+            self._answers.speculate(state.text, "a stop strategy waits for the reply")
+
+    def _only_the_answer_is_missing(self) -> bool:
+        for position, stopper in enumerate(self.stops.strategies):
+            if position in self._holds or not (
+                stopper.waits_for_answer or position in self.stops.votes
+            ):
+                return False
+        return True
+
+    def _close(self, strategy: str, vote: Stop) -> None:
+        self._decide(
+            Kind.TURN_STOPPED, strategy=strategy, reason=vote.reason, budget_s=vote.budget_s
+        )
+        self.awaiting_text = vote
+        self._end_turn()
+        if self._state.speaking or not strategy:  # a limit ran out: there is no more to wait for
+            self._conclude()
+
+    def _conclude(self) -> None:
+        assert self.awaiting_text
+        interrupted = self._stopped_bot or not self._state.bot_has_finished
+        self._answers.conclude(self.awaiting_text.prompt, interrupted)
+        self._forget()
+
+    def _dismiss(self, strategy: str, vote: Dismiss) -> None:
+        if self._state.in_turn:
+            self._answers.cancel(vote.reason)
+            self._decide(Kind.TURN_DISMISSED, strategy=strategy, reason=vote.reason)
+            if self._stopped_bot:
+                self._decide(Kind.RESUME, strategy=strategy, reason=vote.reason)
+                self._state.bot_thinking = not self._state.bot_speaking
+            self._end_turn()
+        if not self.awaiting_text:
+            self._forget()
+
+    def _end_turn(self) -> None:
+        self._state.in_turn = False
+        self.stops.votes.clear()
+        self._holds.clear()
+        for strategy in (*self.starts.strategies, *self.stops.strategies):
+            strategy.hear(TurnEnded(), self._state)
+
+    def _forget(self) -> None:
+        if self.starts.votes:
+            self._decide(Kind.VOTES_CLEARED, reason="no turn came of it")
+        self.starts.votes.clear()
+        self._state.words.use_up()
+        if self._state.speaking:
+            self._state.words.note_speech()
+        self.onset = self._state.now if self._state.speaking else None
+        self.awaiting_text, self._stopped_bot = None, False
+
+
+def _wrong_vote(strategy: Strategy, vote: object, allowed: str) -> TypeError:
+    return TypeError(f"{strategy.name}.hear returned {vote!r}; it may return None, {allowed}")
