@@ -1,6 +1,14 @@
 """The streaming turn controller and its strategies. See docs/controller.md."""
 
 from voicekit.turntaking import mute
+from voicekit.turntaking.batch import push_batch
+from voicekit.turntaking.completion import (
+    ClassifierStop,
+    MarkerStop,
+    chat_classifier,
+    reply_events,
+    without_marker,
+)
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.decisions import Decision, Kind, times_of
 from voicekit.turntaking.detector import SpeechDetector, frames_of
@@ -57,6 +65,7 @@ __all__ = [
     "BotStarted",
     "BotStopped",
     "CallState",
+    "ClassifierStop",
     "Decision",
     "DecisionLog",
     "Dismiss",
@@ -71,6 +80,7 @@ __all__ = [
     "Frame",
     "Hold",
     "Kind",
+    "MarkerStop",
     "MinWordsStart",
     "Recovery",
     "Reply",
@@ -95,13 +105,17 @@ __all__ = [
     "Verdict",
     "Vote",
     "WakePhraseStart",
+    "chat_classifier",
     "decision_record",
     "frames_of",
     "in_order",
     "mute",
     "plain_words",
+    "push_batch",
     "read_log",
     "replay",
+    "reply_events",
     "run",
     "times_of",
+    "without_marker",
 ]

@@ -1,5 +1,6 @@
 """When the model runs, and when its answer is kept or thrown away."""
 
+from collections import deque
 from collections.abc import Callable
 
 from voicekit.audio import to_samples
@@ -14,6 +15,7 @@ class Answers:
 
     def __init__(self, state: CallState, decide: Callable[..., None], on_empty: EmptyRule) -> None:
         self._state, self._decide, self._on_empty = state, decide, on_empty
+        self.cancelled: deque[int] = deque(maxlen=32)
         self._count = 0
         self._recoveries = 0
         self._guess = ""
@@ -30,6 +32,7 @@ class Answers:
     def cancel(self, reason: str) -> None:
         if self._state.answer is not None:
             self._decide(Kind.ANSWER_CANCELLED, reason=reason, answer=self._state.answer)
+            self.cancelled.append(self._state.answer)
         self._state.answer = self._expires = None
 
     def cancel_unless(self, text: str) -> None:

@@ -16,6 +16,7 @@ from voicekit.turntaking.detector import SpeechDetector
 from voicekit.turntaking.empty import EmptyRule
 from voicekit.turntaking.events import (
     Audio,
+    BotFailed,
     EagerStopped,
     Event,
     ExternalStarted,
@@ -80,10 +81,11 @@ class TurnController:
         self.consultant = Consultant(executor)
         tracker = SpeechTracker(speech or SpeechRule())
         self.state = CallState(tracker, self.consultant, stt_wait_s, realtime)
+        self._answers = Answers(self.state, self._decide, on_empty)
         self._turns = Turns(
             self.state,
             self._decide,
-            Answers(self.state, self._decide, on_empty),
+            self._answers,
             Ballot(StartStrategy, start, defaults.start, start_mode, start_merge),
             Ballot(StopStrategy, stop, defaults.stop, stop_mode, stop_merge),
             Limits(stop_timeout_s, hard_cap_s or HARD_CAP_S, longest_turn_s),
@@ -196,6 +198,10 @@ class TurnController:
         state, turns = self.state, self._turns
         if isinstance(event, Reply) and event.answer != state.answer:
             return
+        if isinstance(event, BotFailed):
+            if event.answer in self._answers.cancelled:
+                return
+            self._answers.cancel("the model failed")
         state.note_bot(event)
         if isinstance(event, _FROM_THE_USER):
             turns.last_activity = state.now

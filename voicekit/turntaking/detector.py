@@ -32,7 +32,7 @@ class SpeechDetector:
 
     def push(self, audio: Audio) -> list[Frame]:
         """The frames that this audio completes."""
-        windows, playback = self.cut(audio)
+        windows, playback = self.cut(*checked(audio))
         probabilities: list[float] = []
         while (done := len(probabilities)) < len(windows):
             run = windows[done : done + self._until_reset]
@@ -41,10 +41,9 @@ class SpeechDetector:
             self.advance(probabilities[done:], state)
         return frames_from(windows, probabilities, playback)
 
-    def cut(self, audio: Audio) -> tuple[Samples, list[Samples | None]]:
+    def cut(self, fresh: Samples, played: Samples | None) -> tuple[Samples, list[Samples | None]]:
         """The model's input for each frame that this audio completes, and the frame's playback."""
-        fresh = as_samples(audio.samples)
-        playback = self._line_up(audio.playback, len(fresh))
+        playback = self._line_up(played, len(fresh))
         waiting = np.concatenate([self._waiting, fresh])
         count = (len(waiting) - _CONTEXT) // HOP
         self._waiting = waiting[count * HOP :].copy()
@@ -70,15 +69,25 @@ class SpeechDetector:
         else:
             self._until_reset = _RESET_RETRY
 
-    def _line_up(self, playback: ArrayLike | None, length: int) -> Samples | None:
+    def _line_up(self, playback: Samples | None, length: int) -> Samples | None:
         if playback is None and self._playback is None:
             return None
-        fresh = np.zeros(length, np.float32) if playback is None else as_samples(playback)
-        if len(fresh) != length:
-            raise InputError(f"playback: {len(fresh)} samples, but the microphone has {length}")
+        fresh = np.zeros(length, np.float32) if playback is None else playback
         if self._playback is None:
             self._playback = np.zeros(len(self._waiting) - _CONTEXT, np.float32)
         return np.concatenate([self._playback, fresh])
+
+
+def checked(audio: Audio) -> tuple[Samples, Samples | None]:
+    samples = as_samples(audio.samples)
+    if audio.playback is None:
+        return samples, None
+    playback = as_samples(audio.playback)
+    if len(playback) != len(samples):
+        raise InputError(
+            f"playback: {len(playback)} samples beside the microphone's {len(samples)}"
+        )
+    return samples, playback
 
 
 def frames_from(

@@ -56,9 +56,10 @@ class BotStopped(Event):
 
 @dataclass(frozen=True)
 class BotFailed(Event):
-    """The bot could not answer or speak."""
+    """The bot could not speak, or could not produce the answer with this number."""
 
     reason: str = ""
+    answer: int | None = None
 
 
 @dataclass(frozen=True)

@@ -82,3 +82,4 @@ class StopStrategy(Strategy):
     waits_for_answer = False  # it decides from the model's reply, so the answer runs before it
     longest_hold_s = 0.0  # the default hard cap leaves room for this
     instructions = ""  # for the model's system prompt
+    overruled_prompt = ""  # tells the model that the turn ended without waiting for its say

@@ -1,7 +1,7 @@
 """The life of a turn: votes open it, and votes or a time limit close it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voicekit.audio import SAMPLE_RATE, to_samples
 from voicekit.turntaking.answers import Answers
@@ -49,6 +49,7 @@ class Turns:
         self.onset: int | None = None  # of speech that no turn has used yet
         self._state, self._decide, self._answers = state, decide, answers
         self._holds: dict[int, tuple[int, Stop]] = {}
+        self._judged: int | None = None  # the answer on which a standing vote rests
         self._interrupts = self._stopped_bot = False
 
     def poll(self, event: Event) -> None:
@@ -114,10 +115,14 @@ class Turns:
         if final:  # interim words may only be catching up with an eager guess
             self._answers.cancel_unless(self._state.text)
         if self._state.answer is None:
-            for position, stopper in enumerate(self.stops.strategies):
-                if stopper.waits_for_answer:
-                    self.stops.votes.pop(position, None)
-                    self._holds.pop(position, None)
+            self._clear_votes_on_answer()
+
+    def _clear_votes_on_answer(self) -> None:
+        self._judged = None
+        for position, stopper in enumerate(self.stops.strategies):
+            if stopper.waits_for_answer:
+                self.stops.votes.pop(position, None)
+                self._holds.pop(position, None)
 
     def cut_short(self, reason: str) -> None:
         """End the turn now, and answer the words that there are."""
@@ -147,7 +152,9 @@ class Turns:
     def _count(self, position: int, vote: Vote) -> None:
         if isinstance(vote, Stop) and position in self.stops.votes:
             return
-        name = self.stops.name(position)
+        name, waits = self.stops.name(position), self.stops.strategies[position].waits_for_answer
+        if waits:
+            self._judged = self._state.answer if isinstance(vote, Stop) else None
         if isinstance(vote, Stop):
             self._holds.pop(position, None)
             self.stops.votes[position] = vote
@@ -156,7 +163,7 @@ class Turns:
             self.stops.votes.pop(position, None)
             self._holds[position] = self._state.now + to_samples(vote.seconds), vote.then
             self._decide(Kind.HOLD, strategy=name, reason=vote.reason, budget_s=vote.seconds)
-            if self.stops.strategies[position].waits_for_answer:
+            if waits:
                 self._answers.cancel(vote.reason)
         elif isinstance(vote, Speculate):
             self._answers.speculate(vote.text, "eager end of turn", vote.expires_s)
@@ -164,6 +171,8 @@ class Turns:
     def _settle_open_turn(self) -> None:
         state, limits = self._state, self.limits
         self._answers.expire()
+        if self._judged not in (None, state.answer):
+            self._clear_votes_on_answer()
         for position, (due, vote) in list(self._holds.items()):
             if state.now >= due:
                 self._count(position, vote)
@@ -197,10 +206,18 @@ class Turns:
         self._decide(
             Kind.TURN_STOPPED, strategy=strategy, reason=vote.reason, budget_s=vote.budget_s
         )
-        self.awaiting_text = vote
+        self.awaiting_text = replace(vote, prompt=vote.prompt or self._prompt_from_waiters())
         self._end_turn()
         if self._state.speaking or not strategy:  # a limit ran out: there is no more to wait for
             self._conclude()
+
+    def _prompt_from_waiters(self) -> str:
+        """Left alone, an overruled model might still reply "wait", and nobody would speak."""
+        for position, stopper in enumerate(self.stops.strategies):
+            if stopper.waits_for_answer and self._state.text:
+                vote = self.stops.votes.get(position)
+                return vote.prompt if vote else stopper.overruled_prompt
+        return ""
 
     def _conclude(self) -> None:
         assert self.awaiting_text

@@ -1,0 +1,44 @@
+"""Many live calls on one Silero model, scored together."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from voicekit.audio import SAMPLE_RATE, Samples
+from voicekit.models import store
+from voicekit.turntaking.controller import TurnController
+from voicekit.turntaking.decisions import Decision
+from voicekit.turntaking.detector import SpeechDetector, checked, frames_from
+from voicekit.turntaking.events import Audio
+
+_RATE = np.array(SAMPLE_RATE, np.int64)
+
+
+def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, list[Decision]]:
+    """What each controller's `push` would give, with one run of the model for every 32 ms.
+
+    Calls may join, leave, skip a tick or bring chunks of different sizes.
+    """
+    # Checked first, so that one call's bad chunk costs the others no audio.
+    chunks = [checked(audio) for audio in tick.values()]
+    cuts = {call: call.detector.cut(*chunk) for call, chunk in zip(tick, chunks, strict=True)}
+    decisions: dict[TurnController, list[Decision]] = {call: [] for call in tick}
+    step = 0
+    while due := [call for call, (windows, _) in cuts.items() if len(windows) > step]:
+        windows = np.array([cuts[call][0][step] for call in due])
+        probabilities = _score([call.detector for call in due], windows)
+        frames = frames_from(windows, probabilities, [cuts[call][1][step] for call in due])
+        for call, frame in zip(due, frames, strict=True):
+            decisions[call] += call.push(frame)
+        step += 1
+    return decisions
+
+
+def _score(detectors: list[SpeechDetector], windows: Samples) -> list[float]:
+    states = np.concatenate([detector.state for detector in detectors], axis=2)[:, 0]
+    feed = {"input": windows, "state": states, "sr": _RATE}
+    scores, states = store.session(store.SILERO).run(None, feed)
+    probabilities: list[float] = scores[:, 0].tolist()
+    for row, detector in enumerate(detectors):
+        detector.advance(probabilities[row : row + 1], states[:, None, row : row + 1].copy())
+    return probabilities
