@@ -1,10 +1,12 @@
 """A call, recorded or built, with what is known to be true of it."""
 
+import json
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.segments import Segment
+from voicekit.audio import SAMPLE_RATE, AnyPath, Samples
+from voicekit.segments import Segment, to_records
 
 
 class Spoken(NamedTuple):
@@ -39,3 +41,28 @@ class Call:
     @property
     def duration(self) -> float:
         return len(self.samples) / SAMPLE_RATE
+
+
+def truth_document(truth: Truth) -> dict[str, Any]:
+    """Truth as it is stored in a `.truth.json` file."""
+
+    def with_text(spans: tuple[Spoken, ...]) -> list[dict[str, Any]]:
+        records = to_records(span[:2] for span in spans)
+        return [{**times, "text": span.text} for times, span in zip(records, spans, strict=True)]
+
+    return {
+        "version": 1,
+        "speaker_kind": truth.speaker_kind,
+        "speech_segments": to_records(truth.speech_segments),
+        "turns": to_records(truth.turns),
+        "words": with_text(truth.words),
+        "agent": with_text(truth.agent),
+        "backchannels": with_text(truth.backchannels),
+        "noises": with_text(truth.noises),
+    }
+
+
+def write_truth(path: AnyPath, truth: Truth) -> None:
+    """Save labels as JSON. Beside `NAME.wav`, name the file `NAME.truth.json`."""
+    text = json.dumps(truth_document(truth), indent=1, ensure_ascii=False)
+    Path(path).write_text(text + "\n", encoding="utf-8")
