@@ -11,6 +11,7 @@ from voicekit.scoring.metrics import (
     score_turns,
     summarise,
     true_turns,
+    truncated_at,
 )
 from voicekit.scoring.recordings import find_recordings, read_calls
 from voicekit.scoring.truth_json import read_truth
@@ -29,4 +30,5 @@ __all__ = [
     "score_turns",
     "summarise",
     "true_turns",
+    "truncated_at",
 ]

@@ -24,6 +24,8 @@ _ROLES = {
 _NO_WORDS = ("", "turn", "speech", "segment", "label", "utterance")
 _TIME = r"-?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _AUDACITY_ROW = re.compile(rf"({_TIME})[\s;]+({_TIME})(?:[\s;]+(.*))?", re.IGNORECASE)
+# Commas may part the columns, unless they could be decimal commas as well: "1,5,2,5,caller".
+_COMMA_ROW = re.compile(r"([\d.]+),([\d.]+)(?:,(?!\d+(?:,|$))(.*))?")
 _RTTM_TYPES = "SEGMENT NOSCORE NO_RT_METADATA NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO"
 
 
@@ -62,9 +64,10 @@ def _truth(labels: list[_Label], words: list[_Label], caller: str | None, path: 
     agent = tuple(line._replace(text=line.text or _said_in(line, agent_words)) for line in agent)
     # With no agent in the labels, nothing could part two turns: each label is one.
     breaks = [line.start for line in agent or own]
+    speech = tuple(Segment(start, end) for start, end, _ in own)
     return Truth(
-        tuple(Segment(start, end) for start, end, _ in own),
-        true_turns(own, breaks),
+        speech,
+        true_turns(speech, breaks),
         of("caller", words) or (spread_words(own + backchannels) if spread_words(own) else ()),
         agent,
         backchannels,
@@ -126,7 +129,9 @@ def _read_rttm(path: Path, recording: str) -> tuple[list[_Label], list[_Label]]:
             raise InputError(f"{where}: expected SPEAKER, file, channel, start, duration and so on")
     if len(found) > 1 and recording not in found:
         raise InputError(f"{path}: covers {len(found)} recordings, and none is named {recording}")
-    lines = found.get(recording) or next(iter(found.values()), {"SPEAKER": [], "LEXEME": []})
+    if not found:
+        return [], []
+    lines = found.get(recording) or next(iter(found.values()))
     return lines["SPEAKER"], lines["LEXEME"]
 
 
@@ -135,7 +140,8 @@ def _read_audacity(path: Path, caller: str | None) -> list[_Label]:
     for where, row in _rows(path):
         if row.startswith("\\"):  # the frequency range of the label above
             continue
-        if fields := _AUDACITY_ROW.fullmatch(row.replace('"', "")):
+        row = row.replace('"', "")
+        if fields := _AUDACITY_ROW.fullmatch(row) or _COMMA_ROW.fullmatch(row):
             spans.append(span(fields[1], fields[2], (fields[3] or "").strip("\t ;"), where))
         elif spans or _has_times(row):
             raise InputError(f"{where}: expected start, end and text with tabs between, in seconds")

@@ -137,6 +137,16 @@ def intervals(scores: Iterable[TurnScore]) -> dict[str, tuple[float, float]]:
     return bounds
 
 
+def truncated_at(mean_wait_s: float, sweep: Iterable[Summary]) -> float | None:
+    """The turns that a policy would cut off at this mean wait, from a sweep of its settings.
+
+    Policies are compared at the same mean wait. Outside the sweep's range there is no answer.
+    """
+    waits, cuts = zip(*sorted((it.mean_wait_s, it.truncated) for it in sweep), strict=True)
+    inside = waits[0] <= mean_wait_s <= waits[-1]
+    return float(np.interp(mean_wait_s, waits, cuts)) if inside else None
+
+
 def _table(scores: Iterable[TurnScore]) -> np.ndarray:
     rows = [(score.truncated, score.hang, score.wait_s) for score in scores]
     if not rows:

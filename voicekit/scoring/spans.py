@@ -41,7 +41,7 @@ def without_tags(text: str) -> str:
 
 def spread_words(phrases: Iterable[Spoken]) -> tuple[Spoken, ...]:
     """Word times estimated by sharing each phrase's time among its words, by their length."""
-    words = []
+    words: list[Spoken] = []
     for start, end, text in phrases:
         texts = without_tags(text).split()
         letters = list(accumulate(map(len, texts), initial=0))

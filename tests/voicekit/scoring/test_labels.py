@@ -1,0 +1,149 @@
+import json
+
+import numpy as np
+import pytest
+
+import voicekit
+from voicekit import InputError
+from voicekit.call import Spoken, write_truth
+from voicekit.scoring import find_recordings, read_calls, read_labels
+
+TURNS = ((2.0, 4.5), (7.0, 7.5))
+AUDACITY = "0.5\t1.5\tagent\n2\t3\tcaller\n3.5\t4.5\tcaller\n5\t6\tagent\n7\t7.5\tcaller\n"
+RTTM = "".join(
+    f"SPEAKER call 1 {start} {float(end) - float(start)} <NA> <NA> {name} <NA> <NA>\n"
+    for start, end, name in map(str.split, AUDACITY.splitlines())
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(name, content, **options):
+        text = content if isinstance(content, str) else json.dumps(content)
+        (tmp_path / name).write_bytes(text.encode())
+        return read_labels(tmp_path / name, **options)
+
+    return write_and_read
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("call.txt", AUDACITY),
+        ("call.TXT", "\ufeff" + AUDACITY.upper().replace("\n", "\r\n\r\n")),
+        ("call.txt", AUDACITY.replace(".", ",")),
+        ("call.txt", AUDACITY.replace("\t", ";").replace(".", ",")),
+        ("call.txt", AUDACITY.replace("\t", ",")),
+        ("call.txt", AUDACITY.replace("\t", "   ")),
+        ("call.txt", "Call of 3 May\nstart\tend\tlabel\n\t\t\n" + AUDACITY),
+        ("call.txt", AUDACITY.replace("\n", "\n\\\t100.0\t3400.0\n")),
+        ("call.txt", "".join(reversed(AUDACITY.splitlines(keepends=True)))),
+        ("call.txt", AUDACITY + "6.5\t6.5\ta bookmark\n6.6\t6.7\t[cough]\n"),
+        ("call.txt", AUDACITY.replace("caller", "Customer 1").replace("agent", "Bot")),
+        ("call.txt", AUDACITY.replace("caller", "")),
+        ("call.rttm", RTTM),
+        ("call.rttm", ";; a comment\n" + RTTM.lower().replace(" ", "\t").replace("\n", "\r\n")),
+        ("call.rttm", RTTM + RTTM.replace("call ", "other ").replace(" 7 ", " 9 ")),
+        ("call.rttm", RTTM.replace("agent", "Linda")),
+    ],
+)
+def test_labels_as_people_save_them_give_the_same_turns(read, name, text):
+    truth = read(name, text)
+    assert (truth.turns, len(truth.speech_segments), truth.words) == (TURNS, 3, ())
+
+
+@pytest.mark.parametrize(("name", "text"), [("call.txt", AUDACITY), ("call.rttm", RTTM)])
+def test_unknown_speakers_are_asked_about_not_guessed(read, name, text):
+    text = text.replace("caller", "SPEAKER_01").replace("agent", "SPEAKER_00")
+    with pytest.raises(InputError, match="which of speaker_00, speaker_01 is the caller"):
+        read(name, text)
+    with pytest.raises(InputError, match="no speaker is named Ann"):
+        read(name, text, caller="Ann")
+    assert read(name, text, caller="SPEAKER_01").turns == TURNS
+
+
+def test_with_no_agent_each_label_is_a_turn(read):
+    truth = read("call.txt", "2\t4.5\tturn 1\n7\t7.5\tturn 2\n")
+    assert (truth.turns, truth.words) == (TURNS, ())
+    assert read("call.txt", "1\t2\n2\t3\n").turns == ((1, 2), (2, 3))
+
+
+def test_audacity_text_becomes_words_within_the_label(read):
+    truth = read(
+        "call.txt", "0\t1\tAgent: When?\n1.5\t1.7\tbackchannel: mm\n2\t3\tcaller: at ten\n"
+    )
+    assert truth.words == ((1.5, 1.7, "mm"), (2, 2.4, "at"), (2.4, 3, "ten"))
+    assert (truth.agent, truth.turns) == (((0, 1, "When?"),), ((2, 3),))
+
+
+def test_rttm_lexemes_are_words(read):
+    words = "LEXEME call 1 0.5 0.5 why lex agent <NA>\nLEXEME call 1 2 0.5 hello lex caller <NA>\n"
+    truth = read("call.rttm", RTTM + words)
+    assert (truth.words, truth.agent[0].text) == (((2, 2.5, "hello"),), "why")
+
+
+def test_truth_json_round_trips(read, tmp_path):
+    truth = read("call.txt", "0\t1\tagent: Why?\n2\t3\tcaller: so\n4\t5\tnoise: door\n")
+    write_truth(tmp_path / "call.truth.json", truth)
+    assert read_labels(tmp_path / "call.truth.json") == truth
+
+
+def test_truth_json_implies_turns_from_the_agent(read):
+    labels = {"Speech_Segments": [[2, 3], ["3.5", 4.5], [7, 7.5]], "agent": [[5, 6, "Why?"]]}
+    truth = read("call.json", labels)
+    assert (truth.turns, truth.agent) == (TURNS, (Spoken(5, 6, "Why?"),))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", "", "holds no labels"),
+        ("a.txt", "1\t2\tcaller\n3\toops\n", "line 2: expected start, end"),
+        ("a.txt", "0:01\t0:02\tcaller\n3\t4\tcaller\n", "line 1: expected start, end"),
+        ("a.txt", "1,5,2,5,caller\n", "line 1"),
+        ("a.txt", "3\t2\tcaller\n", "before its start"),
+        ("a.txt", "-1\t2\tcaller\n", "not a time"),
+        ("a.txt", "1\t2\tcaller\n3\t4\tso what was it\n", "name no speaker"),
+        ("a.rttm", "SPEAKER a 1 1.0 2.0\n", "line 1: expected SPEAKER"),
+        ("a.rttm", "SPEAKER a 1 nan 2 <NA> <NA> x <NA>\n", "not a time"),
+        ("a.json", "{", "not valid JSON"),
+        ("a.json", "[" * 100_000, "not valid JSON"),
+        ("a.json", [], "expected a JSON object"),
+        ("a.json", {"version": 2, "turns": []}, "version 2"),
+        ("a.json", {"speech_segments": [[1, 2]]}, 'needs "turns"'),
+        ("a.json", {"turns": [[1, 3], [2, 4]]}, "overlap"),
+        ("a.json", {"turns": [[1, True]]}, r"turns\[0\]: expected a time"),
+        ("a.json", {"turns": [{"start_ms": 1, "end_ms": 2}]}, "start_s"),
+        ("a.json", {"turns": [[1, 2]], "word": []}, 'did you mean "words"'),
+        ("a.csv", "", "must be truth JSON"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_labels_name_the_file_and_the_cause(read, name, content, cause):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        read(name, content)
+
+
+def test_recordings_are_paired_with_labels_in_any_case_and_subfolder(tmp_path):
+    (tmp_path / "may").mkdir()
+    for name in ("may/A.WAV", "b.v2.flac", "c.wav", "._c.wav"):
+        (tmp_path / name).touch()
+    for name in ("may/a.RTTM", "b.v2.txt", "b.v2.truth.json", "lost.rttm", "README.txt"):
+        (tmp_path / name).touch()
+    found = {item.id: item.labels and item.labels.name for item in find_recordings(tmp_path)}
+    assert found == {"may/A": "a.RTTM", "b.v2": "b.v2.truth.json", "c": None, "lost": "lost.rttm"}
+
+
+def test_labels_in_milliseconds_are_refused(tmp_path):
+    voicekit.save(tmp_path / "a.wav", np.zeros(48_000, np.float32))
+    (tmp_path / "a.txt").write_text("1000\t2000\tcaller\n")
+    with pytest.raises(InputError, match="in seconds"):
+        read_calls(tmp_path)
+
+
+def test_harper_valley_has_34_turns_on_the_callers_clock(real_data):
+    calls = read_calls(real_data / "harper-valley")
+    assert (len(calls), sum(len(call.truth.turns) for call in calls)) == (8, 34)
+    first = calls[0].truth  # its agent's file starts 2 s late, and it ends in [noise]
+    assert (first.agent[0].start, first.turns[0]) == (3.72, (12.89, 20.0))
+    assert first.turns[-1].end < first.noises[-1].start

@@ -1,0 +1,65 @@
+"""Stop strategies that choose, from the words so far, how much silence ends the turn."""
+
+import math
+from typing import NamedTuple
+
+from voicekit.endpointing.transcripts import WORD_LAG_S
+from voicekit.endpointing.words import word_list
+from voicekit.errors import InputError
+from voicekit.turntaking import CallState, Event, Stop, StopStrategy, Transcript
+
+
+class Budget(NamedTuple):
+    """How much silence to wait for, and why."""
+
+    seconds: float
+    reason: str
+
+
+class BudgetStop(StopStrategy):
+    """Ends the turn once the caller has been quiet for what `budget` allows."""
+
+    def __init__(self) -> None:
+        self.last_word_s = -math.inf  # about when the latest word ended
+        self._text = ""
+        self._asked: tuple[str, str, int] | None = None
+        self._budget = Budget(math.inf, "")
+
+    def budget(self, state: CallState) -> Budget:
+        """Called in each pause, and again if the words change."""
+        raise NotImplementedError
+
+    def quiet_s(self, state: CallState) -> float:
+        """The silence so far. A word shows that there was speech, even if the VAD missed it."""
+        return min(state.silence_s, state.now_s - self.last_word_s)
+
+    def hear(self, event: Event, state: CallState) -> Stop | None:
+        if isinstance(event, Transcript) and len(state.text.split()) > len(self._text.split()):
+            self.last_word_s = state.now_s - WORD_LAG_S
+        self._text = state.text
+        if not state.in_turn or state.speaking:
+            return None
+        if (situation := (state.text, state.bot_text, state.last_sound)) != self._asked:
+            self._asked, self._budget = situation, self.budget(state)
+        if self.quiet_s(state) >= self._budget.seconds:
+            return Stop(self._budget.reason, self._budget.seconds)
+        return None
+
+
+class TwoBudgets(BudgetStop):
+    """A short wait when the text looks finished, and a long one when it dangles. From lab 2."""
+
+    def __init__(
+        self, finished_s: float = 0.55, dangling_s: float = 1.3, language: str = "en"
+    ) -> None:
+        super().__init__()
+        if not (0 < finished_s < math.inf and 0 < dangling_s < math.inf):
+            raise InputError("a budget must be more than 0 seconds")
+        self.finished_s, self.dangling_s = finished_s, dangling_s
+        self.longest_hold_s = max(finished_s, dangling_s)
+        self._lists = word_list(language)
+
+    def budget(self, state: CallState) -> Budget:
+        if self._lists.dangles(state.text):
+            return Budget(self.dangling_s, "dangling" if state.text else "no words")
+        return Budget(self.finished_s, "finished")

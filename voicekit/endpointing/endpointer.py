@@ -1,0 +1,38 @@
+"""The simplest way to use a policy on a live call."""
+
+from numpy.typing import ArrayLike
+
+from voicekit.endpointing.policies import Log, Policy, controller_for
+from voicekit.turntaking import Audio, BotStarted, BotStopped, Decision, Event, Kind, Transcript
+
+
+class Endpointer:
+    """Audio chunks and partial transcripts in, ends of turns out. Make one for each call.
+
+    Each method gives the turns that have just ended: usually none. For interruptions and the
+    other decisions, push events to `controller` yourself.
+    """
+
+    def __init__(
+        self, policy: Policy = "best", language: str = "en", log: Log | None = None
+    ) -> None:
+        self.controller = controller_for(policy, language, log)
+
+    def push(self, samples: ArrayLike) -> list[Decision]:
+        """The caller's next 16 kHz samples, any number. Keep them coming through silence."""
+        return self._ended(Audio(samples))
+
+    def transcript(self, text: str, final: bool = False) -> list[Decision]:
+        """The recogniser's words since its last final transcript."""
+        return self._ended(Transcript(text, final))
+
+    def agent_started(self, text: str = "") -> list[Decision]:
+        """The agent has begun to say `text`."""
+        return self._ended(BotStarted(text))
+
+    def agent_stopped(self) -> list[Decision]:
+        return self._ended(BotStopped())
+
+    def _ended(self, event: Event) -> list[Decision]:
+        decisions = self.controller.push(event)
+        return [decision for decision in decisions if decision.kind is Kind.TURN_STOPPED]

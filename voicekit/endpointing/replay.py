@@ -1,0 +1,48 @@
+"""Trying policies on a call that has already happened."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from voicekit.audio import to_samples
+from voicekit.call import Call
+from voicekit.endpointing.policies import Log, Policy, controller_for
+from voicekit.endpointing.recogniser import recognised_words
+from voicekit.endpointing.transcripts import agent_context, timed_words
+from voicekit.scoring.metrics import HANG_S, TurnScore, score_turns
+from voicekit.turntaking import Decision, Frame, Kind, in_order, times_of
+from voicekit.turntaking import run as run_controller
+
+
+class Replay:
+    """A call, heard once by the VAD, on which any number of policies can then run quickly.
+
+    Words come from the labels, 0.3 s after each ends, or with `recognise` from a real recogniser.
+    Five seconds of silence follow the recording, so that its last turn has time to end.
+    """
+
+    def __init__(self, call: Call, recognise: bool = False) -> None:
+        self.call = call
+        self.samples = np.pad(call.samples, (0, to_samples(HANG_S)))
+        self.frames = [frame for frame in in_order(self.samples) if isinstance(frame, Frame)]
+        words = recognised_words(self.samples) if recognise else timed_words(call.truth.words)
+        self.events = [*agent_context(call.truth), *words]
+
+    def turn_ends(
+        self, policy: Policy, language: str = "en", log: Log | None = None
+    ) -> list[Decision]:
+        """Each decision that the caller's turn is over, with its reason, budget and words."""
+        decisions = run_controller(controller_for(policy, language, log), self.frames, self.events)
+        return [decision for decision in decisions if decision.kind is Kind.TURN_STOPPED]
+
+    def scores(self, policy: Policy, language: str = "en") -> list[TurnScore]:
+        """What the policy does to each true turn."""
+        decisions_s = times_of(self.turn_ends(policy, language))
+        return score_turns(self.call.truth, decisions_s, self.call.id)
+
+
+def score_policy(
+    replays: Iterable[Replay], policy: Policy, language: str = "en"
+) -> list[TurnScore]:
+    """The scores of every turn of several calls, for `summarise` or `intervals`."""
+    return [score for replay in replays for score in replay.scores(policy, language)]

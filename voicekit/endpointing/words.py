@@ -1,0 +1,194 @@
+"""Word lists, one TOML file for each language, and what they tell of a transcript."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from pathlib import Path
+
+from voicekit.errors import InputError
+
+LANGUAGES = Path(__file__).with_name("languages")
+
+_WORD = re.compile(r"\w+(?:'\w+)*")
+_CLAUSE_WORDS = 10
+_QUESTION_WORDS = 12
+
+
+def split_words(text: str) -> list[str]:
+    """A transcript's words, without capitals or punctuation."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+
+
+class Phrases:
+    """A list of words and phrases, to look for in the output of `split_words`."""
+
+    def __init__(self, entries: Iterable[str] = ()) -> None:
+        self._entries = {tuple(split_words(entry)) for entry in entries} - {()}
+        self._lengths = sorted({len(entry) for entry in self._entries}, reverse=True)
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def __contains__(self, word: str) -> bool:
+        return (word,) in self._entries
+
+    def __or__(self, other: "Phrases") -> "Phrases":
+        return Phrases(" ".join(entry) for entry in self._entries | other._entries)
+
+    def ends(self, words: Sequence[str]) -> bool:
+        return any(tuple(words[-length:]) in self._entries for length in self._lengths)
+
+    def begins_with(self, words: Sequence[str]) -> bool:
+        return any(entry[: len(words)] == tuple(words) for entry in self._entries)
+
+    def find(self, words: Sequence[str]) -> Iterator[range]:
+        """The positions of each match, from left to right, taking the longest."""
+        start = 0
+        while start < len(words):
+            pieces = (tuple(words[start : start + length]) for length in self._lengths)
+            length = next((len(piece) for piece in pieces if piece in self._entries), 0)
+            if length:
+                yield range(start, start + length)
+            start += length or 1
+
+    def within(self, words: Sequence[str]) -> bool:
+        return any(self.find(words))
+
+    def strip(self, words: Sequence[str]) -> list[str]:
+        """The words that are part of no match."""
+        matched = {index for match in self.find(words) for index in match}
+        return [word for index, word in enumerate(words) if index not in matched]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """How numbers are read aloud, and how long the local ones are."""
+
+    phone_digits: int = 0
+    postcode_digits: int = 0
+    one_digit: Phrases = field(default_factory=Phrases)
+    two_digits: Phrases = field(default_factory=Phrases)
+    tens: Phrases = field(default_factory=Phrases)
+    sound_alikes: Phrases = field(default_factory=Phrases)
+
+    def digits(self, words: Sequence[str]) -> list[int]:
+        """How many digits each word adds to a number: "forty two" gives 2 and 0."""
+        counts: list[int] = []
+        for before, word in zip(["", *words], words, strict=False):
+            if word.isdigit():
+                counts.append(len(word))
+            elif word in self.one_digit:
+                counts.append(0 if before in self.tens else 1)
+            elif word in self.sound_alikes:
+                counts.append(int(bool(counts and counts[-1])))
+            else:
+                counts.append(2 if word in self.two_digits or word in self.tens else 0)
+        return counts
+
+    def trailing_digits(self, words: Sequence[str]) -> int:
+        """The digits of the number that the words end in, or 0."""
+        total = 0
+        for word, count in zip(reversed(words), reversed(self.digits(words)), strict=True):
+            if not count and word not in self.one_digit:
+                break
+            total += count
+        return total
+
+
+@dataclass(frozen=True)
+class WordList:
+    """One language's lists. `languages/en.toml` says what each is for."""
+
+    dangling: Phrases
+    backchannels: Phrases
+    fillers: Phrases
+    strandable: Phrases
+    question_words: Phrases
+    finished: Phrases
+    greetings: Phrases
+    introductions: Phrases
+    requests: Phrases
+    before_a_verb: Phrases
+    agreement: Phrases
+    refusal: Phrases
+    thanks: Phrases
+    farewells: Phrases
+    wishes: Phrases
+    asking: Phrases
+    asks_for: dict[str, Phrases]
+    numbers: Numbers
+
+    def dangles(self, text: str) -> bool:
+        """Whether the text stops where no sentence can. No words at all count as dangling."""
+        words = split_words(text)
+        if self.finished.ends(words):
+            return False
+        if self.strandable.ends(words):
+            return not self.question_words.within(words[-_CLAUSE_WORDS:-2])
+        return not words or self.dangling.ends(words) or self.fillers.ends(words)
+
+    def is_backchannel(self, text: str) -> bool:
+        """Whether the text holds nothing but a listener's noises, such as "Mm-hmm, okay"."""
+        words = split_words(text)
+        return bool(words) and not self.fillers.strip(self.backchannels.strip(words))
+
+    def may_be_backchannel(self, text: str) -> bool:
+        """Whether the text is a backchannel, or the first words of one, such as "I" of "I see"."""
+        rest = self.fillers.strip(self.backchannels.strip(split_words(text)))
+        return not rest or self.backchannels.begins_with(rest)
+
+    def is_question(self, text: str) -> bool:
+        """Whether the agent's words end in a question. Without punctuation, their wording tells."""
+        marks = re.findall(r"[.!?？](?=\W*$)", text)
+        if marks:
+            return marks[-1] in "?？"
+        words = split_words(text)[-_QUESTION_WORDS:]
+        return self.asking.within(words) or self.question_words.within(words)
+
+
+def word_list(language: str = "en") -> WordList:
+    """The lists for a language code such as "en" or "es-MX", or from a TOML file of your own."""
+    if language.lower().endswith(".toml"):
+        return _read(Path(language))
+    return _bundled(re.split("[-_]", language.strip().lower())[0])
+
+
+@cache
+def _bundled(code: str) -> WordList:
+    known = sorted(path.stem for path in LANGUAGES.glob("*.toml"))
+    if code not in known:
+        raise InputError(
+            f'there is no word list for the language "{code}", only for {" and ".join(known)};'
+            " give a .toml file of your own, or use a policy that reads no words"
+        )
+    return _read(LANGUAGES / f"{code}.toml")
+
+
+def _read(path: Path) -> WordList:
+    try:
+        lists = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: not readable as TOML ({error})") from error
+    asks_for, numbers = lists.pop("asks_for", {}), lists.pop("numbers", {})
+    if "dangling" not in lists:
+        raise InputError(f'{path}: needs a list named "dangling"')
+    try:
+        empty = {item.name: Phrases() for item in fields(WordList) if item.type is Phrases}
+        phone, postcode = (int(numbers.pop(f"{kind}_digits", 0)) for kind in ("phone", "postcode"))
+        return WordList(
+            **(empty | _phrases(lists)),
+            asks_for=_phrases(asks_for),
+            numbers=Numbers(phone, postcode, **_phrases(numbers)),
+        )
+    except (TypeError, AttributeError, ValueError) as error:
+        raise InputError(f"{path}: not laid out like {LANGUAGES / 'en.toml'} ({error})") from error
+
+
+def _phrases(lists: dict[str, list[str]]) -> dict[str, Phrases]:
+    for name, entries in lists.items():
+        if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+            raise TypeError(f"{name} must be a list of words in quotes")
+    return {name: Phrases(entries) for name, entries in lists.items()}
