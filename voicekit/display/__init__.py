@@ -1,0 +1,43 @@
+"""See and hear calls in a notebook: timelines, sliders, plots, players and your own voice.
+
+Names load on first use, so that `voicekit.display.picture` needs neither Jupyter nor matplotlib.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from voicekit.display.charts import agent_chart, timeline
+from voicekit.display.scene import COLORS
+
+if TYPE_CHECKING:
+    from voicekit.display.controls import checkbox, explore, picker, pickers, slider
+    from voicekit.display.figures import axes
+    from voicekit.display.output import hear_agent, listen, show
+
+_MODULES = {
+    "controls": ("checkbox", "explore", "picker", "pickers", "slider"),
+    "figures": ("axes",),
+    "output": ("hear_agent", "listen", "show"),
+}
+
+__all__ = [
+    "COLORS",
+    "agent_chart",
+    "axes",
+    "checkbox",
+    "explore",
+    "hear_agent",
+    "listen",
+    "picker",
+    "pickers",
+    "show",
+    "slider",
+    "timeline",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

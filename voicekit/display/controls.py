@@ -1,0 +1,141 @@
+"""Sliders and pickers that redraw a chart, a plot or a line of text as they move."""
+
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import ipywidgets
+
+from voicekit.chart import Chart
+from voicekit.display import still
+from voicekit.display.output import Shown, Thing, flatten, publish, still_of
+from voicekit.display.widget import Timeline
+
+Options = Iterable[Any] | Mapping[str, Any]
+
+_STYLE = {"description_width": "initial"}
+
+
+def slider(
+    label: str, low: float, high: float, value: float, step: float | None = None
+) -> ipywidgets.ValueWidget:
+    """A slider. It gives whole numbers when its limits, value and step all are."""
+    settings = {"min": low, "max": high, "value": value, "description": label, "style": _STYLE}
+    settings["layout"] = {"width": "420px", "max_width": "100%"}
+    if all(isinstance(number, int) for number in (low, high, value, step or 1)):
+        return ipywidgets.IntSlider(step=step or 1, **settings)
+    step = step or float(f"{(high - low) / 100:.1g}")
+    decimals = max(-int(Decimal(f"{step:g}").as_tuple().exponent), 0)
+    return ipywidgets.FloatSlider(step=step, readout_format=f".{decimals}f", **settings)
+
+
+def picker(label: str, options: Options, value: Any = None) -> ipywidgets.ValueWidget:
+    """One of `options`, the first unless `value` is given. A dict maps labels to values."""
+    chosen = {} if value is None else {"value": value}
+    layout = {"width": "max-content"}
+    return ipywidgets.Dropdown(
+        options=_pairs(options), description=label, style=_STYLE, layout=layout, **chosen
+    )
+
+
+def checkbox(label: str, value: bool = False) -> ipywidgets.ValueWidget:
+    """A switch, on or off."""
+    layout = {"width": "max-content"}
+    return ipywidgets.Checkbox(value, description=label, indent=False, layout=layout)
+
+
+def pickers(label: str, options: Options, chosen: Iterable[Any] = ()) -> ipywidgets.ValueWidget:
+    """Any number of `options`, as a row of checkboxes. Its value is a tuple."""
+    return _Checkboxes(label, _pairs(options), list(chosen))
+
+
+def explore(draw: Callable[..., Thing], **controls: ipywidgets.ValueWidget) -> None:
+    """Show `draw(**values)` below the controls, and draw it again whenever one changes.
+
+    `draw` returns a chart, axes, a line of text, or a tuple of those.
+    """
+    things = flatten([draw(**{name: control.value for name, control in controls.items()})])
+    stills = [still_of(thing) for thing in things]
+    settings = still.of_text("; ".join(map(_setting, controls.values())))
+    publish([settings, *stills], lambda: Explorer(draw, controls, things, stills))
+
+
+class Explorer(ipywidgets.VBox):
+    """Controls above what they draw. Each thing drawn keeps its widget between redraws."""
+
+    def __init__(
+        self,
+        draw: Callable[..., Thing],
+        controls: Mapping[str, ipywidgets.ValueWidget],
+        things: list[Shown],
+        stills: list[still.Still],
+    ) -> None:
+        self._draw, self._controls, self._first = draw, controls, things
+        self._problem = ipywidgets.HTML()
+        self._views = ipywidgets.VBox(
+            [
+                Timeline(thing) if isinstance(thing, Chart) else ipywidgets.HTML(picture.html)
+                for thing, picture in zip(things, stills, strict=True)
+            ]
+        )
+        layout = {"flex_flow": "row wrap", "grid_gap": "0 20px"}
+        row = ipywidgets.Box(list(controls.values()), layout=layout)
+        super().__init__([row, self._problem, self._views])
+        for control in controls.values():
+            control.observe(self._redraw, "value")
+
+    def _redraw(self, _change: Any) -> None:
+        try:
+            values = {name: control.value for name, control in self._controls.items()}
+            things = flatten([self._draw(**values)])
+            self._views.children = [self._view(*numbered) for numbered in enumerate(things)]
+        except Exception as error:  # else it goes to a log that learners don't know of
+            self._views.layout.display = "none"
+            self._problem.value = still.of_text(f"{type(error).__name__}: {error}").html
+        else:
+            self._views.layout.display = None
+            self._problem.value = ""
+
+    def _view(self, index: int, thing: Shown) -> ipywidgets.DOMWidget:
+        view = self._views.children[index] if index < len(self._views.children) else None
+        if isinstance(thing, Chart):
+            if not isinstance(view, Timeline):
+                return Timeline(thing)
+            view.draw(thing)
+            return view
+        if not isinstance(view, ipywidgets.HTML):
+            view = ipywidgets.HTML()
+        if isinstance(thing, str):
+            view.value = still.of_text(thing).html
+        else:
+            first = self._first[index] if index < len(self._first) else ""
+            view.value = still.of_figure(
+                thing, None if isinstance(first, Chart | str) else first
+            ).html
+        return view
+
+
+class _Checkboxes(ipywidgets.HBox, ipywidgets.ValueWidget):
+    def __init__(self, label: str, options: list[tuple[str, Any]], chosen: list[Any]) -> None:
+        self.description = label
+        self._boxes = [(checkbox(name, value in chosen), value) for name, value in options]
+        boxes = [box for box, _ in self._boxes]
+        layout = {"flex_flow": "row wrap", "grid_gap": "0 10px", "width": "100%"}
+        super().__init__([ipywidgets.Label(label), *boxes], layout=layout)
+        for box in boxes:
+            box.observe(self._collect, "value")
+        self._collect(None)
+
+    def _collect(self, _change: Any) -> None:
+        self.label = ", ".join(box.description for box, _ in self._boxes if box.value) or "none"
+        self.value = tuple(value for box, value in self._boxes if box.value)
+
+
+def _pairs(options: Options) -> list[tuple[str, Any]]:
+    if isinstance(options, Mapping):
+        return list(options.items())
+    return [(str(option), option) for option in options]
+
+
+def _setting(control: ipywidgets.ValueWidget) -> str:
+    return f"{getattr(control, 'description', '')}: {getattr(control, 'label', control.value)}"

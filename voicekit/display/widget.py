@@ -1,0 +1,105 @@
+"""The interactive timeline: the kernel's side. The browser's side is in js/."""
+
+import json
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import numpy as np
+import traitlets
+
+from voicekit.audio import Samples, as_samples
+from voicekit.chart import Chart, Envelope, Track
+from voicekit.display.picture import describe
+from voicekit.display.scene import AXIS_HEIGHT, COLORS, Row, lay_out, outline_of, tracks_of
+
+_SOURCES = Path(__file__).parent / "js"
+_track_ids = count()
+
+
+def sources(*names: str) -> str:
+    """Files of js/ joined into one module. A widget can't import files beside its own."""
+    return "\n".join((_SOURCES / name).read_text(encoding="utf-8") for name in names)
+
+
+def to_pcm(samples: Samples) -> bytes:
+    return (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
+
+
+def from_pcm(data: bytes | memoryview) -> Samples:
+    return as_samples(np.frombuffer(data, "<i2"))
+
+
+class Timeline(anywidget.AnyWidget):
+    """Shows a chart, and another after `draw`. Only what differs is sent to the browser.
+
+    Audio is no part of the widget's state, so that no saved notebook holds it. The browser asks
+    for each track once.
+    """
+
+    _esm = sources("shared.js", "player.js", "paint.js", "input.js", "timeline.js")
+    _css = sources("style.css")
+
+    scene = traitlets.Unicode().tag(sync=True)
+    outlines = traitlets.List(traitlets.Bytes()).tag(sync=True)
+    curves = traitlets.List(traitlets.Bytes()).tag(sync=True)
+    editable = traitlets.Unicode().tag(sync=True)  # the name of the lane that can be marked
+    marked = traitlets.List(traitlets.List(traitlets.Float())).tag(sync=True)  # its spans
+
+    def __init__(self, chart: Chart, **traits: Any) -> None:
+        self._tracks: dict[int, tuple[Track, Envelope]] = {}
+        super().__init__(**self._state_of(chart), **traits)
+        self.on_msg(self._send_audio)
+
+    def draw(self, chart: Chart) -> None:
+        with self.hold_sync():
+            for name, value in self._state_of(chart).items():
+                setattr(self, name, value)
+
+    def _state_of(self, chart: Chart) -> dict[str, Any]:
+        tracks = [self._known(track) for track in tracks_of(chart)]
+        self._tracks = dict(tracks)
+        scene = lay_out(chart, [outline for _, (_, outline) in tracks])
+        described = {
+            **vars(scene),
+            "rows": [{**vars(row), "values": None} for row in scene.rows],
+            "marks": [asdict(mark) for mark in scene.marks],
+            "tracks": [track_id for track_id, _ in tracks],
+            "alt": describe(chart),
+            "colors": COLORS,
+            "axis": AXIS_HEIGHT,
+        }
+        return {
+            "scene": json.dumps(described),
+            "outlines": [_packed(row) for row in scene.rows if row.kind == "wave"],
+            "curves": [_packed(row) for row in scene.rows if row.kind == "curve"],
+        }
+
+    def _known(self, track: Track) -> tuple[int, tuple[Track, Envelope]]:
+        """A track's id and outline: the ones it had, if it is shown already."""
+        for track_id, (old, outline) in self._tracks.items():
+            new = track.samples
+            if new is old.samples or (
+                not isinstance(new, Envelope) and np.array_equal(new, old.samples)  # type: ignore[arg-type]
+            ):
+                return track_id, (track, outline)
+        return next(_track_ids), (track, outline_of(track))
+
+    def _send_audio(self, _widget: Any, request: dict[str, Any], _buffers: Any) -> None:
+        track, outline = self._tracks.get(request["track"], (None, None))
+        if track is None or outline is None or isinstance(track.samples, Envelope):
+            self.send({"track": request["track"]})  # a slider has replaced it meanwhile
+            return
+        # Scaled to its own peak, a faint residual keeps its detail and a loud one is not clipped.
+        peak = float(outline.peaks.max(initial=0)) or 1.0
+        pcm = to_pcm(as_samples(track.samples) / peak)
+        self.send({"track": request["track"], "peak": peak}, [pcm])
+
+
+def _packed(row: Row) -> bytes:
+    assert row.values is not None
+    if row.kind == "wave":
+        return np.ceil(row.values / row.high * 254).astype(np.uint8).tobytes()
+    return row.values.astype("<f4").tobytes()
