@@ -33,9 +33,11 @@ from voicekit.turntaking.events import (
     TurnEnded,
     Verdict,
 )
+from voicekit.turntaking.lanes import decision_lanes
 from voicekit.turntaking.log import DecisionLog, decision_record, read_log, replay
 from voicekit.turntaking.recorded import in_order, run
 from voicekit.turntaking.recovery import Recovery
+from voicekit.turntaking.rehearsal import Rehearsal, ScriptedBot, rehearse, sketch
 from voicekit.turntaking.speech import SpeechRule
 from voicekit.turntaking.starts import (
     ExternalStart,
@@ -83,7 +85,9 @@ __all__ = [
     "MarkerStop",
     "MinWordsStart",
     "Recovery",
+    "Rehearsal",
     "Reply",
+    "ScriptedBot",
     "SmartTurnStop",
     "Speculate",
     "SpeechDetector",
@@ -106,6 +110,7 @@ __all__ = [
     "Vote",
     "WakePhraseStart",
     "chat_classifier",
+    "decision_lanes",
     "decision_record",
     "frames_of",
     "in_order",
@@ -113,9 +118,11 @@ __all__ = [
     "plain_words",
     "push_batch",
     "read_log",
+    "rehearse",
     "replay",
     "reply_events",
     "run",
+    "sketch",
     "times_of",
     "without_marker",
 ]

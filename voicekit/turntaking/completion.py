@@ -121,26 +121,24 @@ class ClassifierStop(StopStrategy):
         self._asked = ""
         self._ticket: int | None = None
         self._vote: Stop | Hold | None = None
-        self._cast_after = -1  # the sound that the standing vote followed
 
     def hear(self, event: Event, state: CallState) -> Stop | Hold | None:
         if not state.in_turn:
             self._asked, self._ticket, self._vote = "", None, None
             return None
         if isinstance(event, Verdict) and event.ticket == self._ticket:
-            self._vote, self._cast_after = self._vote_on(event), -1
+            self._vote = self._vote_on(event)
         if state.speaking or isinstance(event, ExternalStarted) or not state.text_ready:
             return None
         if not state.text:
             return Stop("no words to classify")
         if letters(state.text) != self._asked:
             text, bot_text = state.text, state.bot_text
-            self._asked, self._cast_after = letters(text), -1
+            self._asked = letters(text)
             self._ticket = state.consult(lambda: self.classify(text, bot_text))
-            self._vote = Hold(self.timeout_s, Stop("no verdict in time"), "asking")
-        if self._cast_after == state.last_sound:
-            return None
-        self._cast_after = state.last_sound
+            self._vote = Hold(
+                self.timeout_s, Stop("no verdict in time"), f"question {self._ticket}"
+            )
         return self._vote
 
     def _vote_on(self, verdict: Verdict) -> Stop | Hold:

@@ -168,7 +168,6 @@ class TurnController:
         if speech.speaking and not was_speaking:
             if turns.onset is None or not (state.in_turn or state.text):
                 turns.onset = speech.began
-            state.words.note_speech()
             self._decide(Kind.SPEECH_STARTED, since=speech.began)
             turns.user_went_on()
             turns.poll(SpeechStarted())

@@ -118,6 +118,7 @@ class CallState:
         self.speech.push(frame, self.now, self.now if self.bot_speaking else self.bot_spoke)
         if self.speech.ended == self.now:
             self.last_sound = self.now
+            self.words.note_speech()
         if self._audio.maxlen and frame.samples is not None:
             self._audio.append(frame.samples.copy())  # a view would keep its whole chunk alive
 

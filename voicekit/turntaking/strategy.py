@@ -37,9 +37,9 @@ class Dismiss:
 
 @dataclass(frozen=True)
 class Hold:
-    """This strategy will vote `then` after `seconds`, unless the user speaks or it votes again.
+    """A vote of `then` after `seconds`, unless the user speaks or the strategy changes its vote.
 
-    The stop timeout waits for a hold. The hard cap does not.
+    The same hold again changes nothing. The stop timeout waits for a hold; the hard cap does not.
     """
 
     seconds: float

@@ -48,7 +48,7 @@ class Turns:
         self.last_activity = 0  # any speech or transcript
         self.onset: int | None = None  # of speech that no turn has used yet
         self._state, self._decide, self._answers = state, decide, answers
-        self._holds: dict[int, tuple[int, Stop]] = {}
+        self._holds: dict[int, tuple[int, Hold]] = {}  # with the sample at which each is due
         self._judged: int | None = None  # the answer on which a standing vote rests
         self._interrupts = self._stopped_bot = False
 
@@ -152,30 +152,39 @@ class Turns:
     def _count(self, position: int, vote: Vote) -> None:
         if isinstance(vote, Stop) and position in self.stops.votes:
             return
+        if position in self._holds and self._holds[position][1] == vote:
+            return
         name, waits = self.stops.name(position), self.stops.strategies[position].waits_for_answer
         if waits:
             self._judged = self._state.answer if isinstance(vote, Stop) else None
         if isinstance(vote, Stop):
             self._holds.pop(position, None)
-            self.stops.votes[position] = vote
-            self._decide(Kind.VOTE, strategy=name, reason=vote.reason, budget_s=vote.budget_s)
+            self._cast(position, vote)
         elif isinstance(vote, Hold):
             self.stops.votes.pop(position, None)
-            self._holds[position] = self._state.now + to_samples(vote.seconds), vote.then
+            self._holds[position] = self._state.now + to_samples(vote.seconds), vote
             self._decide(Kind.HOLD, strategy=name, reason=vote.reason, budget_s=vote.seconds)
             if waits:
                 self._answers.cancel(vote.reason)
         elif isinstance(vote, Speculate):
             self._answers.speculate(vote.text, "eager end of turn", vote.expires_s)
 
+    def _cast(self, position: int, vote: Stop) -> None:
+        self.stops.votes[position] = vote
+        name = self.stops.name(position)
+        self._decide(Kind.VOTE, strategy=name, reason=vote.reason, budget_s=vote.budget_s)
+
+    def _is_holding(self, position: int) -> bool:
+        return position in self._holds and position not in self.stops.votes
+
     def _settle_open_turn(self) -> None:
         state, limits = self._state, self.limits
         self._answers.expire()
         if self._judged not in (None, state.answer):
             self._clear_votes_on_answer()
-        for position, (due, vote) in list(self._holds.items()):
-            if state.now >= due:
-                self._count(position, vote)
+        for position, (due, hold) in self._holds.items():
+            if state.now >= due and position not in self.stops.votes:
+                self._cast(position, hold.then)
         # Not even while a sound is too young to be believed: the user may be going on.
         quiet = not state.speaking and not state.speech.run
         winner = self.stops.winner()
@@ -187,7 +196,7 @@ class Turns:
             self._close("", Stop("longest turn", limits.longest_turn_s))
         elif not quiet:
             return
-        elif not self._holds and (
+        elif not any(map(self._is_holding, self._holds)) and (
             (state.now - self.last_activity) / SAMPLE_RATE >= limits.stop_timeout_s
         ):
             self._close("", Stop("stop timeout", limits.stop_timeout_s))
@@ -196,9 +205,9 @@ class Turns:
 
     def _only_the_answer_is_missing(self) -> bool:
         for position, stopper in enumerate(self.stops.strategies):
-            if position in self._holds or not (
-                stopper.waits_for_answer or position in self.stops.votes
-            ):
+            if not stopper.waits_for_answer and position not in self.stops.votes:
+                return False
+            if stopper.waits_for_answer and position in self._holds:
                 return False
         return True
 
@@ -248,8 +257,6 @@ class Turns:
             self._decide(Kind.VOTES_CLEARED, reason="no turn came of it")
         self.starts.votes.clear()
         self._state.words.use_up()
-        if self._state.speaking:
-            self._state.words.note_speech()
         self.onset = self._state.now if self._state.speaking else None
         self.awaiting_text, self._stopped_bot = None, False
 

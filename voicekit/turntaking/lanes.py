@@ -1,0 +1,61 @@
+"""Decisions as the lanes of a chart."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from voicekit.call import Spoken
+from voicekit.chart import Lane, Role
+from voicekit.turntaking.decisions import Decision, Kind
+
+_BRIEF_S = 0.15  # a moment is drawn this long, so that it can be seen
+_ENDS_VOTES = (Kind.TURN_STARTED, Kind.TURN_STOPPED, Kind.TURN_DISMISSED, Kind.VOTES_CLEARED)
+
+
+def decision_lanes(
+    decisions: Sequence[Decision], duration_s: float, strategies: Sequence[str] = ()
+) -> list[Lane]:
+    """Lanes for speech, each strategy's standing vote, the turn, answers and muting."""
+    spans: dict[str, list[Spoken]] = defaultdict(list)
+    begun: dict[str, tuple[float, str]] = {}
+    voters = dict.fromkeys([*strategies, *(it.strategy for it in decisions if it.strategy)])
+
+    def end(lane: str, at_s: float, text: str = "") -> None:
+        if lane in begun:
+            start, opening = begun.pop(lane)
+            spans[lane].append(Spoken(start, max(at_s, start + _BRIEF_S), text or opening))
+
+    for decision in decisions:
+        at_s, reason = decision.time_s, decision.reason
+        for voter in voters if decision.kind in _ENDS_VOTES else ():
+            end(voter, at_s)
+        match decision.kind:
+            case Kind.SPEECH_STARTED:
+                begun["VAD"] = at_s, ""
+            case Kind.SPEECH_STOPPED:
+                end("VAD", at_s)
+            case Kind.VOTE | Kind.HOLD:
+                end(decision.strategy, at_s)
+                begun[decision.strategy] = at_s, "hold: " * (decision.kind is Kind.HOLD) + reason
+            case Kind.TURN_STARTED:
+                begun["turn"] = at_s, "still open"
+            case Kind.TURN_STOPPED | Kind.TURN_DISMISSED:
+                end("turn", at_s, f"{decision.kind.removeprefix('turn_')}: {reason}")
+            case Kind.ANSWER:
+                begun["answer"] = at_s, reason
+                if not decision.speculative:
+                    end("answer", at_s)
+            case Kind.ANSWER_CONFIRMED:
+                end("answer", at_s, "kept")
+            case Kind.ANSWER_CANCELLED:
+                end("answer", at_s, f"withdrawn: {reason}")
+            case Kind.MUTED:
+                begun["muted"] = at_s, ""
+            case Kind.UNMUTED:
+                end("muted", at_s)
+    for lane in list(begun):
+        end(lane, duration_s)
+    roles: dict[str, Role] = {"VAD": "neutral", **dict.fromkeys(voters, "neutral")}
+    roles |= {"turn": "found", "answer": "agent"}
+    if spans["muted"]:
+        roles["muted"] = "neutral"
+    return [Lane(name, spans[name], role) for name, role in roles.items()]
