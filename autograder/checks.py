@@ -80,6 +80,14 @@ class Lab:
     answers: tuple[str, ...] = ()
     off_limits: tuple[str, ...] = ()
 
+    @property
+    def graded_cells(self) -> tuple[Check | Question, ...]:
+        return (*self.checks, *self.questions)
+
+    @property
+    def graded_names(self) -> tuple[str, ...]:
+        return (*self.exports, *self.answers)
+
 
 def each_case(cases: Iterable[Case], judge: Callable[[Case], object], passed: str) -> Outcome:
     """Equal credit for each case that `judge` passes; it fails one by raising `Mistake`.

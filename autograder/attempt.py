@@ -1,0 +1,177 @@
+"""What a check works with: the learner's code behind the sandbox, their files, and seeds."""
+
+import hmac
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import voicekit
+from autograder.checks import CodeFailed, Mistake
+from autograder.failures import explain
+from autograder.sandbox.box import Box
+from autograder.sandbox.inside.wire import Reference
+from autograder.submission.files import as_text
+from autograder.submission.statements import Statement
+from autograder.submission.work import Work
+from voicekit.audio import Samples, duration
+
+Result = TypeVar("Result")
+Target = str | Callable[..., Any]
+
+_KEPT_OUTPUT = 2000
+_MAX_AUDIO_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Remote:
+    """An object of the learner's that lives in the sandbox."""
+
+    attempt: "Attempt"
+    name: str
+    key: str
+
+    def call(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        return self.attempt.invoke(self.name, Reference(self.key), method, args, kwargs)
+
+
+class Attempt:
+    """One submission being checked. Without a `secret` it is a self-check on practice calls."""
+
+    def __init__(self, work: Work, box: Box, secret: bytes | None) -> None:
+        self.hidden = secret is not None
+        self.output = ""
+        self._work, self._box, self._secret = work, box, secret or b"practice"
+        self._fingerprint = work.fingerprint() if self.hidden else ""
+        self._shared: dict[Callable[..., Any], Any] = {}
+        self._pieces: dict[str, Statement] = {}
+        self._loaded: set[str] = set()
+        self._load_failures: dict[str, CodeFailed] = {}
+        self._too_slow: set[str] = set()
+        self._objects = 0
+        self._check_begun = False
+
+    def seed(self, label: str) -> int:
+        """The same for the same code, and unrelated for any other: there's nothing to memorise."""
+        return self.class_seed(f"{label}/{self._fingerprint}")
+
+    def class_seed(self, label: str) -> int:
+        """The same for the whole class. Run calls built from it only inside `unseen`."""
+        key = hmac.digest(self._secret, f"{self._work.lab.name}/{label}".encode(), "sha256")
+        return int.from_bytes(key[:7])
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """Keeps what the code hears here from the learner: no output, message or state gets out."""
+        output = self.output
+        try:
+            yield
+        except Mistake as mistake:
+            raise Mistake(mistake.kind, "Your code failed on a call that isn't shown.") from None
+        finally:
+            self.output = output
+            self._box.close()
+
+    def call(self, target: Target, *args: Any, **kwargs: Any) -> Any:
+        """Call an answer by its name, or a library function, in the sandbox; gives plain data."""
+        name, found = self._resolve(target, args)
+        return self.invoke(name, found, "", args, kwargs)
+
+    def create(self, target: Target, *args: Any, **kwargs: Any) -> Remote:
+        """As `call`, but the result stays in the sandbox until the check ends."""
+        name, found = self._resolve(target, args)
+        self._objects += 1
+        key = f"#{self._objects}"
+        self.invoke(name, found, "", args, kwargs, keep_as=key)
+        return Remote(self, name, key)
+
+    def once(self, function: Callable[["Attempt"], Result]) -> Result:
+        """`function(self)`, run for the first check that asks and shared with the others."""
+        if function not in self._shared:
+            try:
+                self._shared[function] = function(self)
+            except Mistake as mistake:
+                self._shared[function] = mistake
+        if isinstance(self._shared[function], Mistake):
+            raise self._shared[function]
+        return self._shared[function]
+
+    def json(self, filename: str) -> Any:
+        try:
+            return json.loads(as_text(self._file(filename)))
+        except (ValueError, RecursionError) as error:
+            raise Mistake("bad file", f"{filename} is not valid JSON: {error}.") from error
+
+    def audio(self, filename: str) -> Samples:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, filename)
+            path.write_bytes(self._file(filename))
+            try:
+                if duration(path) > _MAX_AUDIO_SECONDS:
+                    raise Mistake("bad file", f"{filename} is over {_MAX_AUDIO_SECONDS} s long.")
+                return voicekit.load(path)
+            except voicekit.InputError as error:
+                raise Mistake("bad file", str(error).replace(str(path), filename)) from error
+
+    def begin_check(self) -> None:
+        self.output, self._check_begun = "", False
+
+    def invoke(
+        self, name: str, target: Any, method: str, args: Any, kwargs: Any, keep_as: str = ""
+    ) -> Any:
+        args = [_as_reference(value) for value in args]
+        kwargs = {key: _as_reference(value) for key, value in kwargs.items()}
+        return self._ask(name, ("call", target, method, args, kwargs, keep_as))
+
+    def _resolve(self, target: Target, args: tuple[Any, ...]) -> tuple[str, Any]:
+        program = self._work.program(target) if isinstance(target, str) else None
+        if not (self._check_begun and self._box.running):
+            self._box.start_check()
+            self._loaded, self._check_begun = set(), True
+        if not isinstance(target, str):
+            return next((a.name for a in args if isinstance(a, Remote)), "your code"), target
+        assert program
+        if target in self._load_failures:
+            raise self._load_failures[target]
+        if target not in self._loaded:
+            labelled = {f"<{target} {i}>": piece for i, piece in enumerate(program.pieces)}
+            self._pieces |= labelled
+            pieces = [(label, piece.source) for label, piece in labelled.items()]
+            try:
+                self._ask(target, ("load", target, program.module_name, pieces))
+            except CodeFailed as failure:
+                self._load_failures[target] = failure
+                raise
+            self._loaded.add(target)
+        return target, Reference(target)
+
+    def _ask(self, name: str, request: tuple[Any, ...]) -> Any:
+        limits = self._box.sandbox.limits
+        seconds = limits.repeat_offence_seconds if name in self._too_slow else limits.call_seconds
+        reply = self._box.ask(request, seconds)
+        if printed := reply.get("output"):
+            self.output = (self.output + self._tidy(str(printed)))[-_KEPT_OUTPUT:]
+        if "failure" not in reply:
+            return reply.get("value")
+        reply["detail"] = self._tidy(str(reply.get("detail", "")))
+        failure = explain(name, reply, self._pieces, self._work.files, limits)
+        if failure.kind == "time limit":
+            self._too_slow.add(name)
+        raise failure
+
+    def _tidy(self, text: str) -> str:
+        """Without the scratch folder's name, which differs from run to run."""
+        return text.replace(str(self._box.scratch), ".").encode(errors="replace").decode()
+
+    def _file(self, filename: str) -> bytes:
+        content = self._work.file(filename)
+        if content is None:
+            raise Mistake("not written", f"{filename} is not written yet.")
+        return content
+
+
+def _as_reference(value: Any) -> Any:
+    return Reference(value.key) if isinstance(value, Remote) else value

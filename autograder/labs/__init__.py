@@ -1,0 +1,1 @@
+"""The checks of each lab. Every module or package here defines `LAB`."""

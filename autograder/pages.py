@@ -1,0 +1,39 @@
+"""HTML from templates. Every value is escaped, so learners' text stays text."""
+
+import base64
+import re
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from voicekit.chart import Chart
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def picture(chart: Chart) -> dict[str, str]:
+    """A chart as the templates take it: a PNG in base64, and its alt text."""
+    from voicekit.display.picture import describe, png
+
+    return {"png": base64.b64encode(png(chart)).decode(), "alt": describe(chart)}
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("autograder"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(with_code=_with_code, points=lambda value: f"{round(value, 2):g}")
+    return environment

@@ -1,0 +1,1 @@
+"""Runs learners' code in a child process that is handed inputs and gives back plain data."""

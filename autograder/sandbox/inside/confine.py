@@ -1,0 +1,73 @@
+"""The child shuts itself in, before it loads any of a learner's code."""
+
+import ctypes
+import os
+import signal
+import struct
+from pathlib import Path
+
+from . import seccomp
+
+LANDLOCK_ABI = 3  # Linux 6.2; older versions can't stop a readable file from being truncated
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 14
+_REMOVE, _MAKE_DIR, _MAKE_FILE, _REFER = 0b11 << 4, 1 << 7, 1 << 8, 1 << 13
+_EVERY_ACCESS = (1 << 15) - 1
+_FILE_ACCESS = _READ_FILE | _WRITE_FILE | _TRUNCATE
+_SET_DEATH_SIGNAL, _SET_SECCOMP, _SET_NO_NEW_PRIVILEGES = 1, 22, 38
+
+
+def limit_resources(memory_bytes: int, file_bytes: int) -> None:
+    import resource
+
+    for kind, most in [
+        (resource.RLIMIT_AS, memory_bytes),
+        (resource.RLIMIT_FSIZE, file_bytes),
+        (resource.RLIMIT_NOFILE, 64),
+        (resource.RLIMIT_CORE, 0),
+    ]:
+        resource.setrlimit(kind, (most, most))
+
+
+def drop_privileges() -> None:
+    """Die with the grader, and give up root's powers if it has them."""
+    prctl = seccomp.setup_call("prctl")
+    header = struct.pack("Ii", 0x20080522, 0)
+    _system_call(seccomp.setup_call("capset"), header, bytes(24))
+    _system_call(prctl, _SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+    _system_call(prctl, _SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+
+
+def restrict_files(readable: list[str], listable: list[str], writable: list[str]) -> None:
+    """Landlock: from now on, no path but these can be opened."""
+    if _system_call(_CREATE_RULESET, 0, 0, 1) < LANDLOCK_ABI:
+        raise OSError("this kernel's Landlock is older than that of Linux 6.2")
+    ruleset = _system_call(_CREATE_RULESET, struct.pack("Q", _EVERY_ACCESS), 8, 0)
+    for paths, access in [
+        (readable, _READ_FILE | _READ_DIR),
+        (listable, _READ_DIR),
+        (writable, _FILE_ACCESS | _READ_DIR | _REMOVE | _MAKE_DIR | _MAKE_FILE | _REFER),
+    ]:
+        for path in paths:
+            target = os.open(path, os.O_PATH)
+            granted = access if Path(path).is_dir() else access & _FILE_ACCESS
+            _system_call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", granted, target), 0)
+            os.close(target)
+    _system_call(_RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+
+
+def restrict_system_calls() -> None:
+    code = ctypes.create_string_buffer(seccomp.program())
+    description = struct.pack("HP", len(code) // 8, ctypes.addressof(code))
+    _system_call(seccomp.setup_call("prctl"), _SET_SECCOMP, 2, description, 0, 0)
+
+
+def _system_call(*arguments: int | bytes) -> int:
+    libc = ctypes.CDLL(None, use_errno=True)
+    result = libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, f"system call {arguments[0]!r}: {os.strerror(code)}")
+    return result

@@ -1,0 +1,156 @@
+"""The child's main loop: load an answer, call it, and reply with plain data or a failure."""
+
+import __future__
+
+import builtins
+import io
+import os
+import pickle
+import random
+import signal
+import sys
+import traceback
+import types
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import confine, wire
+from .off_limits import LibraryAnswer
+
+_KEPT_OUTPUT = 2000
+_end_process = os._exit
+
+
+class Stopped(BaseException):
+    """Carries the kind of a failure that has no exception of its own."""
+
+
+class Output(io.TextIOBase):
+    """Counts what is printed and keeps the end of it."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.count, self.tail = limit, 0, ""
+
+    def write(self, text: str) -> int:
+        self.count += len(text)
+        if self.count > self.limit:
+            raise Stopped("output limit")
+        self.tail = (self.tail + text[-_KEPT_OUTPUT:])[-_KEPT_OUTPUT:]
+        return len(text)
+
+
+class Runner:
+    def __init__(self) -> None:
+        # The pipes move aside, so that nothing printed or read by an answer touches them.
+        self.requests = os.fdopen(os.dup(0), "rb")
+        self.replies = os.fdopen(os.dup(1), "wb")
+        self.objects: dict[str, Any] = {}
+        self.output = Output(0)
+
+    def serve(self) -> None:
+        self.shut_in(**self.receive())
+        self.reply({"value": None})
+        while True:
+            try:
+                action, *arguments = self.receive()
+                self.reply({"value": getattr(self, action)(*arguments)})
+            except BaseException as error:
+                self.reply(describe(error))
+
+    def receive(self) -> Any:
+        header = self.requests.read(wire.HEADER.size)
+        if not header:
+            _end_process(0)
+        return pickle.loads(self.requests.read(*wire.HEADER.unpack(header)))
+
+    def reply(self, reply: dict[str, Any]) -> None:
+        self.replies.write(wire.frame(wire.encode({**reply, "output": self.output.tail})))
+        self.replies.flush()
+        self.output.tail = ""
+
+    def shut_in(self, isolated: bool, landlock: Any, path: list[str], limits: Any) -> None:
+        if sys.platform == "linux":
+            confine.limit_resources(limits["memory_bytes"], limits["file_bytes"])
+        if isolated:
+            confine.drop_privileges()
+            if landlock:
+                confine.restrict_files(**landlock)
+            confine.restrict_system_calls()
+        if sys.platform != "win32":
+            signal.signal(signal.SIGUSR1, self.report_position)
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere, descriptor)
+        sys.stdout = sys.stderr = self.output = Output(limits["output_characters"])
+        builtins.input = lambda *prompt: stop("input")
+        os._exit = lambda status: stop("exit")
+        sys.path += [*path, str(Path.cwd())]  # last, so that a learner's file shadows no library
+
+    def report_position(self, signal_number: int, frame: types.FrameType | None) -> None:
+        """The grader's last word before it ends the child: say which line is running."""
+        self.reply({"failure": "time limit", "frames": frames(traceback.extract_stack(frame))})
+        _end_process(1)
+
+    def reset(self) -> None:
+        """Start a check afresh: the same code gets the same score, in any order of checks."""
+        import numpy
+
+        random.seed(0)
+        numpy.random.seed(0)
+        self.objects.clear()
+        self.output.count = 0
+
+    def load(self, name: str, module_name: str, pieces: list[tuple[str, str]]) -> None:
+        module = sys.modules[module_name] = types.ModuleType(module_name)
+        module.__file__ = str(Path(f"{module_name}.py").resolve())
+        for filename, source in pieces:
+            # Annotations stay unevaluated: they may name what only the notebook had.
+            flags = __future__.annotations.compiler_flag
+            exec(compile(source, filename, "exec", flags), vars(module))
+        if not hasattr(module, name):
+            raise NotImplementedError
+        self.objects[name] = getattr(module, name)
+
+    def call(self, target: Any, method: str, args: Any, kwargs: Any, keep_as: str) -> Any:
+        def found(value: Any) -> Any:
+            return self.objects[value.key] if isinstance(value, wire.Reference) else value
+
+        function = getattr(found(target), method) if method else found(target)
+        result = function(*map(found, args), **{key: found(kwargs[key]) for key in kwargs})
+        if not keep_as:
+            return wire.plain(result)
+        self.objects[keep_as] = result
+        return None
+
+
+def stop(kind: str) -> NoReturn:
+    raise Stopped(kind)
+
+
+def frames(stack: traceback.StackSummary) -> list[tuple[str, int | None]]:
+    return [(frame.filename, frame.lineno) for frame in stack[-50:]]
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    where = frames(traceback.extract_tb(error.__traceback__))
+    try:
+        detail = f"{type(error).__name__}: {error}"
+    except BaseException:
+        detail = type(error).__name__
+    match error:
+        case SyntaxError():
+            kind, detail = "syntax error", f"{type(error).__name__}: {error.msg}"
+            where.append((str(error.filename), error.lineno))
+        case Stopped():
+            kind = str(error)
+        case LibraryAnswer():
+            kind, detail = "library answer", str(error)
+        case NotImplementedError():
+            kind = "not written"
+        case SystemExit():
+            kind = "exit"
+        case MemoryError():
+            kind = "memory limit"
+        case _:
+            kind = "exception"
+    return {"failure": kind, "detail": detail[:500], "frames": where}

@@ -1,0 +1,67 @@
+"""Messages between grader and child. Requests are pickled; replies are JSON, never pickles."""
+
+import base64
+import dataclasses
+import enum
+import itertools
+import json
+import struct
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+HEADER = struct.Struct("<Q")
+MAX_ITEMS = 2_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Reference:
+    """Stands for an object that lives in the child."""
+
+    key: str
+
+
+def frame(payload: bytes) -> bytes:
+    return HEADER.pack(len(payload)) + payload
+
+
+def encode(reply: dict[str, Any]) -> bytes:
+    return json.dumps(reply).encode()
+
+
+def decode(payload: bytes) -> Any:
+    return json.loads(payload, object_hook=_restore_array)
+
+
+def plain(value: Any) -> Any:
+    """A result as JSON's types. Generators are run to their end."""
+    if isinstance(value, enum.Enum):
+        return plain(value.value)
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if hasattr(value, "dtype") and hasattr(value, "tobytes"):
+        if not value.shape or value.dtype.kind not in "biuf":
+            return plain(value.tolist())
+        content = base64.b64encode(value.tobytes()).decode()
+        return {"__array__": content, "dtype": value.dtype.str, "shape": value.shape}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {item.name: plain(getattr(value, item.name)) for item in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(plain(key)): plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable):
+        items = list(itertools.islice(value, MAX_ITEMS + 1))
+        if len(items) > MAX_ITEMS:
+            raise ValueError(f"the result has more than {MAX_ITEMS:,} items")
+        return [plain(item) for item in items]
+    return f"<{type(value).__name__}>"
+
+
+def _restore_array(record: dict[str, Any]) -> Any:
+    if "__array__" not in record:
+        return record
+    import numpy as np  # not at the top: the child must be shut in before threads start
+
+    dtype = np.dtype(str(record["dtype"]))
+    if dtype.kind not in "biuf":
+        raise ValueError("not a numeric array")
+    content = bytearray(base64.b64decode(record["__array__"]))
+    return np.frombuffer(content, dtype).reshape(record["shape"])

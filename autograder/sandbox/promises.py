@@ -1,0 +1,115 @@
+"""Tries each promise of the sandbox, on files and a loopback server made for the purpose."""
+
+import os
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import autograder
+from autograder.sandbox.backends import Backend
+from autograder.sandbox.box import Box, Sandbox
+from autograder.sandbox.child import SandboxError
+from autograder.sandbox.limits import Limits
+from voicekit import InputError
+from voicekit.models import store
+from voicekit.paths import FIXTURES
+
+SETTING = "VOICECOURSE_SANDBOX"
+
+
+class Trial(NamedTuple):
+    promise: str
+    kept: bool
+    detail: str = ""
+
+
+def try_promises(backend: Backend, thorough: bool = True) -> Iterator[Trial]:
+    """The kernel's promises; if `thorough`, also the models and the limits, which take longer."""
+    sandbox = Sandbox(backend, limits=replace(Limits(), output_characters=10_000))
+    with (
+        tempfile.TemporaryDirectory() as outside,
+        socket.create_server(("127.0.0.1", 0)) as server,
+        Box(sandbox, {"own.txt": b"own"}) as box,
+    ):
+        decoy = Path(outside, "decoy.txt")
+        decoy.write_text("private")
+        decoy.chmod(0o600)
+
+        def failure(code: str, seconds: float = 10) -> str:
+            if not box.running:
+                box.start_check()
+            source = f"import os, socket, subprocess\n{code}\ndone = True"
+            reply = box.ask(("load", "done", "trial", [("trial", source)]), seconds)
+            return str(reply.get("failure", ""))
+
+        try:
+            works = not failure("open('own.txt').read(); open('new.txt', 'w').write('x')")
+        except SandboxError as error:
+            yield Trial("starts", False, str(error))
+            return
+        yield Trial("reads and writes its own files", works)
+        for promise, code in _refusals(decoy, server.getsockname()[1]).items():
+            yield Trial(promise, failure(code) == "exception")
+        failure(f"os.chmod({str(decoy)!r}, 0o666)")
+        yield Trial("can't change a file's mode", decoy.stat().st_mode & 0o777 == 0o600)
+        yield Trial("memory is capped", failure("bytes(3 * 2**30)") == "memory limit")
+        if thorough:
+            yield from _slow_trials(failure)
+
+
+def _refusals(decoy: Path, port: int) -> dict[str, str]:
+    return {
+        "can't read other files": f"open({str(decoy)!r}).read()",
+        "can't read the checks and solutions": f"open({autograder.__file__!r}).read()",
+        "can't read the truth": f"open({str(FIXTURES / 'vad/call_a.truth.json')!r}).read()",
+        "can't write outside its folder": f"open({str(decoy)!r}, 'a').write('x')",
+        "can't write to the library": "import voicekit as v; open(v.__file__, 'a').write('#')",
+        "can't use the network": f"socket.create_connection(('127.0.0.1', {port}), 1)",
+        "can't start a process": "os.fork() or os.kill(os.getpid(), 9)",
+        "can't signal the grader": f"os.kill({os.getpid()}, 0)",
+        "file size is capped": "open('big', 'wb').truncate(2**30)",
+    }
+
+
+def _slow_trials(failure: Callable[..., str]) -> Iterator[Trial]:
+    store.fetch(store.SILERO_SEQUENCE)
+    listen = "import numpy, voicekit; voicekit.models.speech_segments(numpy.zeros(16000))"
+    yield Trial("runs the speech model", not failure(listen))
+    yield Trial("output is capped", failure("print('x' * 20_000)") == "output limit")
+    yield Trial("time is capped", failure("for _ in range(10**9): pass", 0.2) == "time limit")
+    yield Trial("sleep is capped", failure("import time; time.sleep(20)", 0.2) == "time limit")
+
+
+def wanted_backends() -> list[Backend]:
+    """Those to try, in order. The setting can narrow the choice; it can't switch isolation off."""
+    isolating = [Backend.BUBBLEWRAP, Backend.LANDLOCK]
+    chosen = os.environ.get(SETTING, "").strip().lower()
+    if chosen and chosen not in list(Backend):
+        raise InputError(f"{SETTING} must be bubblewrap, landlock or none, not {chosen!r}")
+    return [backend for backend in isolating if chosen in ("", backend)]
+
+
+@cache
+def _keeps_promises(backend: Backend) -> bool:
+    return all(trial.kept for trial in try_promises(backend, thorough=False))
+
+
+def best_backend() -> Backend:
+    """The first back end that keeps every promise here, else none: good for one's own code."""
+    return next(filter(_keeps_promises, wanted_backends()), Backend.NONE)
+
+
+def isolating_backend() -> Backend:
+    """The back end for other people's code. Refuses when there is none."""
+    backend = best_backend()
+    if backend is Backend.NONE:
+        raise InputError(
+            "no sandbox works here, so other people's code will not be run. Grade on Linux with"
+            " bubblewrap installed, or with kernel 6.2 or newer; `voicecourse doctor` shows what"
+            " is missing."
+        )
+    return backend

@@ -1,0 +1,1 @@
+"""Reads what a learner handed in, as they meant it. Nothing here runs their code."""
