@@ -1,6 +1,6 @@
 """Combining the votes of several strategies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, Literal, TypeVar
 
 from voicekit.errors import InputError
@@ -18,7 +18,7 @@ class Ballot(Generic[S, V]):
     def __init__(
         self,
         base: type[S],
-        own: Sequence[S] | None,
+        own: S | Sequence[S] | None,
         defaults: Callable[[], Sequence[S]],
         mode: Mode,
         merge: Merge,
@@ -30,7 +30,8 @@ class Ballot(Generic[S, V]):
         self.mode = mode
         self.strategies: list[S] = []
         self.votes: dict[int, V] = {}  # by position in `strategies`
-        self._base, self._own, self._defaults, self._merge = base, list(own or ()), defaults, merge
+        self._own = list(own) if isinstance(own, Iterable) else [own] if own else []
+        self._base, self._defaults, self._merge = base, defaults, merge
 
     def choose(self, recommended: Sequence[S]) -> None:
         """Merge the application's list with a service's."""
@@ -39,7 +40,7 @@ class Ballot(Generic[S, V]):
             chosen = [*(recommended or self._defaults()), *self._own]
         for strategy in chosen:
             if not isinstance(strategy, self._base):
-                raise InputError(f"{strategy!r} is not an instance of a {self._base.__name__}")
+                raise InputError(f"{strategy!r} is not a {self._base.__name__} object")
             if strategy.in_use and not any(strategy is mine for mine in self.strategies):
                 raise InputError(
                     f"this {strategy.name} remembers another call: give each controller its own"

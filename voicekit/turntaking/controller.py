@@ -53,8 +53,8 @@ class TurnController:
 
     def __init__(
         self,
-        start: Sequence[StartStrategy] | None = None,
-        stop: Sequence[StopStrategy] | None = None,
+        start: StartStrategy | Sequence[StartStrategy] | None = None,
+        stop: StopStrategy | Sequence[StopStrategy] | None = None,
         *,
         start_mode: Mode = "first",
         stop_mode: Mode = "all",

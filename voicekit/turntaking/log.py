@@ -119,7 +119,10 @@ def _entries(line: str, place: str) -> list[Event | Decision]:
         if "frames" in record:
             return [Frame(float(score), float(level)) for score, level in record["frames"]]
         if "event" in record:
-            return [_EVENTS[record.pop("event")](**record)]
+            kind = _EVENTS[record.pop("event")]
+            if not all(isinstance(record[key], kind.__annotations__[key]) for key in record):
+                raise TypeError(f"a field of {kind.__name__} has the wrong type")
+            return [kind(**record)]
         del record["audio"], record["time_s"]
         return [Decision(Kind(record.pop("decision")), **record)]
     except InputError:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from voicekit.errors import InputError
 from voicekit.turntaking.events import Event
 from voicekit.turntaking.state import CallState
 
@@ -45,6 +46,10 @@ class Hold:
     seconds: float
     then: Stop = Stop("the hold ran out")
     reason: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.seconds >= 0:
+            raise InputError(f"a hold must be 0 or more seconds, not {self.seconds}")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from voicekit.audio import SAMPLE_RATE, to_samples
+from voicekit.audio import SAMPLE_RATE
 from voicekit.turntaking.answers import Answers
 from voicekit.turntaking.ballot import Ballot
 from voicekit.turntaking.decisions import Kind
@@ -48,7 +48,7 @@ class Turns:
         self.last_activity = 0  # any speech or transcript
         self.onset: int | None = None  # of speech that no turn has used yet
         self._state, self._decide, self._answers = state, decide, answers
-        self._holds: dict[int, tuple[int, Hold]] = {}  # with the sample at which each is due
+        self._holds: dict[int, tuple[float, Hold]] = {}  # with the sample at which each is due
         self._judged: int | None = None  # the answer on which a standing vote rests
         self._interrupts = self._stopped_bot = False
 
@@ -162,7 +162,7 @@ class Turns:
             self._cast(position, vote)
         elif isinstance(vote, Hold):
             self.stops.votes.pop(position, None)
-            self._holds[position] = self._state.now + to_samples(vote.seconds), vote
+            self._holds[position] = self._state.now + vote.seconds * SAMPLE_RATE, vote
             self._decide(Kind.HOLD, strategy=name, reason=vote.reason, budget_s=vote.seconds)
             if waits:
                 self._answers.cancel(vote.reason)

@@ -1,0 +1,188 @@
+"""The engine on sound, through Silero."""
+
+import copy
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import voicekit
+from benchmarks.backgrounds import backgrounds
+from voicekit import InputError
+from voicekit.calls import bank, build_call, sounds, spoken
+from voicekit.turntaking import (
+    Audio,
+    Decision,
+    DecisionLog,
+    Frame,
+    SmartTurnStop,
+    SpeechDetector,
+    SpeechTimeoutStop,
+    StartStrategy,
+    Transcript,
+    TurnController,
+    frames_of,
+    push_batch,
+    read_log,
+    replay,
+    run,
+    times_of,
+)
+
+RATE = 16_000
+
+
+def quick(**options):
+    return TurnController(stop=SpeechTimeoutStop(0.3, needs_text=False), **options)
+
+
+@pytest.fixture(scope="module")
+def call():
+    return build_call(1, "thinking", turns=1, between_s=1.5).samples
+
+
+@settings(max_examples=8)
+@given(st.lists(st.integers(100, 9000), min_size=1, max_size=5), st.floats(0.3, 1))
+def test_chunk_size_changes_nothing_and_neither_does_the_future(call, sizes, share):
+    heard = call[: int(share * len(call))]
+    edges = np.cumsum(np.resize(sizes, len(heard) // 100))
+    controller = quick()
+    chunks = np.split(heard, edges[edges < len(heard)])
+    decisions = [it for chunk in chunks for it in controller.push(Audio(chunk))]
+    assert decisions == [it for it in run(quick(), call) if it.sample <= len(heard)]
+
+
+def test_playback_stays_in_step_with_the_microphone():
+    class Listener(StartStrategy):
+        def hear(self, event, state):
+            if isinstance(event, Frame):
+                heard.append((event.samples, event.playback))
+
+    heard, ramp = [], np.linspace(0, 1, 5120, dtype=np.float32)
+    controller = quick(start=Listener())
+    controller.push(Audio(ramp[:700]))
+    for chunk in np.split(ramp[700:], [100, 2000]):
+        controller.push(Audio(chunk, -chunk))
+    assert np.array_equal(np.concatenate([mic for mic, _ in heard]), ramp)
+    assert np.array_equal(np.concatenate([played for _, played in heard[1:]])[188:], -ramp[700:])
+
+
+@pytest.mark.parametrize("voice", bank.VOICES)
+def test_a_short_yes_is_a_turn(voice):
+    yes = spoken(bank.find("Yes", voice))[: RATE // 5]
+    decisions = run(quick(), np.pad(yes, RATE))
+    assert times_of(decisions) == pytest.approx([1.7], abs=0.12)
+
+
+def test_real_noises_close_as_empty_turns_in_bounded_time(real_data):
+    opened = 0
+    for path in sorted((real_data / "noises").glob("*/*.*")):
+        if path.suffix.lower() not in (".wav", ".ogg", ".flac", ".mp3"):
+            continue
+        noise = voicekit.load(path, channel=0)
+        decisions = run(TurnController(stop=SpeechTimeoutStop()), np.pad(noise, (RATE, 6 * RATE)))
+        starts = times_of(decisions, "turn_started")
+        assert len(times_of(decisions, "empty_turn")) == len(starts), path.name
+        opened += len(starts)
+    assert opened
+
+
+def test_with_no_transcripts_the_cap_spares_real_speech_and_ends_a_noisy_line():
+    story = np.concatenate(
+        [spoken(it) for it in bank.lines("explanation", "john", speaker="agent")]
+    )
+    story = story[: 30 * RATE]
+    controller = TurnController(stop=SpeechTimeoutStop(needs_text=False), hard_cap_s=4)
+    assert times_of(run(controller, np.pad(story, (0, 2 * RATE)))) == pytest.approx([30.8], abs=0.3)
+
+    noisy = build_call(2, turns=1, line="noisy", between_s=14)
+    controller = TurnController(stop=SpeechTimeoutStop(1.5, needs_text=False))
+    end = noisy.truth.turns[0].end
+    stop = next(
+        it for it in run(controller, noisy.samples) if it.kind == "turn_stopped" and it.time_s > end
+    )
+    assert stop.reason == "hard cap" and stop.time_s < end + 8.1
+
+
+def test_quiet_speech_is_found_as_well_after_an_hour_of_silence_noise_and_music():
+    speech = spoken(bank.find("I want to return", "cori")) / 10
+
+    def found(detector):
+        return sum(it.probability > 0.5 for it in copy.deepcopy(detector).push(Audio(speech)))
+
+    detector = SpeechDetector()
+    at_first = found(detector)
+    for name, twenty_seconds in backgrounds().items():
+        for _ in range(60):
+            detector.push(Audio(twenty_seconds))
+        assert found(detector) >= 0.9 * at_first > 0, name
+
+
+def test_the_state_is_reset_in_quiet_and_never_in_speech():
+    def resets(samples):
+        detector = SpeechDetector()
+        frames = samples[: len(samples) // 512 * 512].reshape(-1, 512)
+        return [
+            i
+            for i, it in enumerate(frames)
+            if detector.push(Audio(it)) and not detector.state.any()
+        ]
+
+    assert resets(sounds.hiss(np.random.default_rng(0), 5 * RATE, -60)) == [63, 127]
+    assert resets(spoken(bank.lines("explanation", "john", speaker="agent")[0])) == []
+
+
+def test_a_batch_decides_as_separate_controllers_do(call):
+    streams = {quick(): (np.roll(call, 999 * size), size) for size in (320, 512, 700, 2048)}
+    decisions = {controller: [] for controller in streams}
+    for tick in range(len(call) // 320 + 1):
+        chunks = {c: Audio(x[tick * n : (tick + 1) * n]) for c, (x, n) in streams.items()}
+        for controller, decided in push_batch(chunks).items():
+            decisions[controller] += decided
+    for controller, (samples, _) in streams.items():
+        assert decisions[controller] == run(quick(), samples) != []
+
+
+def test_a_bad_chunk_in_a_batch_costs_no_stream_any_audio():
+    good, bad = quick(), quick()
+    with pytest.raises(InputError):
+        push_batch({good: Audio(np.zeros(500)), bad: Audio(np.full(500, np.nan))})
+    push_batch({good: Audio(np.zeros(500))})
+    assert good.state.now == 0
+
+
+def test_the_log_says_when_why_and_where_and_replays_without_the_model(call, tmp_path):
+    path, frames = tmp_path / "call.jsonl", frames_of(call)
+    words = [(len(call) / RATE - 1.4, Transcript("naïve\nwords", final=True))]
+    with DecisionLog(path, "call.wav") as log:
+        verdicts = iter([0.1, 0.9, 0.9, 0.9])
+        stop = SmartTurnStop(lambda *_: next(verdicts))
+        decisions = run(TurnController(stop=stop, log=log), frames, words)
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    (stop,) = [line for line in lines if line.get("decision") == "turn_stopped"]
+    assert (stop["reason"], stop["budget_s"]) == ("complete (0.90)", 0.192)
+    assert stop["text"] == "naïve words" and stop["audio"]["file"] == "call.wav"
+    assert 0 < stop["audio"]["start_s"] < stop["audio"]["end_s"] == stop["time_s"]
+    assert {line["version"] for line in lines} == {1}
+    assert replay(path, TurnController(stop=SmartTurnStop(lambda *_: 1 / 0))) == decisions
+
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert [it for it in read_log(path) if isinstance(it, Decision)] == decisions
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{"version": 1, "frames": []}\n{"version": 1, "fra', "line 2: not a line"),
+        (b'{"version": 2}', "version 2"),
+        (b'{"version": 1, "event": "Transcript", "text": 3}', "line 1"),
+        (b"[1]", "line 1"),
+        (b"RIFF\xff\xfe", "not UTF-8"),
+    ],
+)
+def test_a_bad_log_is_named(tmp_path, content, message):
+    (tmp_path / "log").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        replay(tmp_path / "log", quick())
