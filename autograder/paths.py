@@ -5,3 +5,5 @@ from voicekit.paths import bundled
 COURSE = bundled(__file__, "course")
 LESSONS = COURSE / "lessons"
 NOTEBOOKS = bundled(__file__, "notebooks")
+
+SECRET_FILE = "course-secret.json"  # marks an instructor's course folder

@@ -1,0 +1,1 @@
+"""An instructor's course: its folder, grading a class, the gradebook, feedback and reports."""

@@ -1,0 +1,11 @@
+"""The `voicecourse` command. Each subcommand is the `command` of the module of that name."""
+
+import click
+
+from voicekit.cli.shell import CommandPackage
+
+
+@click.group(cls=CommandPackage, package=__name__)
+@click.version_option(package_name="voice-turn-taking")
+def main() -> None:
+    """The course on turn-taking. Learners use start and check; the rest is for instructors."""

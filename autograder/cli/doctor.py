@@ -1,0 +1,33 @@
+"""`voicecourse doctor`."""
+
+import sys
+
+import click
+
+from autograder.sandbox.promises import try_promises, wanted_backends
+from voicekit.cli.shell import json_option, print_json, printable
+
+
+@click.command("doctor")
+@json_option
+def command(as_json: bool) -> None:
+    """Try each promise of each sandbox on this machine. Exit status 1 if none keeps them all."""
+    trials = {backend: list(try_promises(backend)) for backend in wanted_backends()}
+    usable = next((name for name in trials if all(trial.kept for trial in trials[name])), None)
+    if as_json:
+        details = {name: [trial._asdict() for trial in trials[name]] for name in trials}
+        print_json({"sandbox": usable, "backends": details})
+    else:
+        for backend, results in trials.items():
+            click.echo(backend)
+            for promise, kept, detail in results:
+                click.echo(
+                    f"  {'ok    ' if kept else 'FAILED'}  {promise}  {printable(detail)}".rstrip()
+                )
+        click.echo(
+            f"Submissions will be graded in {usable}."
+            if usable
+            else "No sandbox works, so grading will refuse. On Linux, install bubblewrap and allow"
+            " user namespaces, or use kernel 6.2 or newer with Landlock. Self-checks still run."
+        )
+    sys.exit(0 if usable else 1)

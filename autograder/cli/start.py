@@ -1,0 +1,40 @@
+"""`voicecourse start`."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from autograder.paths import NOTEBOOKS
+from voicekit.models import store
+
+
+@click.command("start")
+@click.argument("folder", type=click.Path(path_type=Path, file_okay=False), default="turn-taking")
+@click.option("--open/--no-open", "launch", default=None, help="Open JupyterLab [in a terminal].")
+def command(folder: Path, launch: bool | None) -> None:
+    """Copy the lessons to FOLDER and open the first. Files that are there are never changed."""
+    lessons = sorted(path.relative_to(NOTEBOOKS) for path in NOTEBOOKS.glob("*/*.ipynb"))
+    new = [lesson for lesson in lessons if not (folder / lesson).exists()]
+    for lesson in new:
+        (folder / lesson).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(NOTEBOOKS / lesson, folder / lesson)
+    click.echo(f"{folder}: added {len(new)} lessons and kept {len(lessons) - len(new)} of yours.")
+    for model in store.MODELS:
+        store.fetch(model)
+    if not (sys.stdout.isatty() if launch is None else launch):
+        click.echo(f"Open them with: voicecourse start --open {shlex.quote(str(folder))}")
+        return
+    first = f"--LabApp.default_url=/lab/tree/{lessons[0].as_posix()}"
+    # A container often has no other account, and Jupyter refuses root unless told.
+    jupyter = [sys.executable, "-m", "jupyterlab", "--allow-root", first]
+    server = subprocess.Popen(jupyter, cwd=folder)
+    while server.returncode is None:
+        try:
+            server.wait()
+        except KeyboardInterrupt:  # JupyterLab gets it too, and asks whether to stop
+            continue
+    sys.exit(server.returncode)

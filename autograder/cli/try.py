@@ -1,0 +1,32 @@
+"""`voicecourse try`."""
+
+from pathlib import Path
+
+import click
+
+from autograder.classroom.rubric import Rubric
+from autograder.cli.shell import print_report
+from autograder.paths import SECRET_FILE
+from autograder.sandbox.box import Sandbox
+from autograder.sandbox.promises import isolating_backend
+from voicekit.cli.shell import json_option, print_json
+
+_SECRET_OUTSIDE_A_COURSE = b"voicecourse try"
+
+
+@click.command("try")
+@click.argument("assignment")
+@click.argument("path", type=click.Path(path_type=Path, exists=True))
+@json_option
+def command(assignment: str, path: Path, as_json: bool) -> None:
+    """Grade one folder, zip, notebook or module on hidden calls. Nothing is recorded."""
+    rubric = Rubric(assignment, _SECRET_OUTSIDE_A_COURSE)
+    if any((folder / SECRET_FILE).is_file() for folder in [Path.cwd(), *Path.cwd().parents]):
+        from autograder.classroom.course import Course  # nbgrader takes a second to import
+
+        rubric = Course.here().rubric(assignment)
+    report = rubric.grade_path(path, Sandbox(isolating_backend(), rubric.private)).report
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        print_report(report)

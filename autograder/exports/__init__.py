@@ -1,0 +1,1 @@
+"""Grades on their way out: a CSV, a learning platform's gradebook, Gradescope."""

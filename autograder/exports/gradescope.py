@@ -1,0 +1,123 @@
+"""A Gradescope autograder: the zip to upload, and (as a program) what it runs on a submission."""
+
+import json
+import sys
+import zipfile
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import autograder
+import voicekit
+from autograder.classroom.rubric import Rubric
+from autograder.paths import NOTEBOOKS
+from autograder.report import Report, Status
+from autograder.sandbox.box import Sandbox
+from autograder.sandbox.promises import isolating_backend
+from autograder.submission.files import read_files
+from voicekit.paths import FIXTURES
+
+_NEEDED = (
+    *("click", "httpx", "numpy", "onnxruntime", "pip", "platformdirs", "psutil", "scipy"),
+    *("soundfile", "soxr", "threadpoolctl", "tqdm"),
+)
+_SETUP = """\
+#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+python=python3
+if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; then
+    apt-get update
+    apt-get install -y python3-venv
+    if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+        apt-get install -y python3.11-venv
+        python=python3.11
+    fi
+fi
+$python -m venv venv
+venv/bin/pip install --requirement requirements.txt
+venv/bin/python -m compileall -q autograder voicekit
+VOICEKIT_MODELS=models venv/bin/python -c 'from voicekit.cli import main; main(["models"])'
+"""
+_RUN = """\
+#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")/source"
+VOICEKIT_MODELS=models exec venv/bin/python -m autograder.exports.gradescope ..
+"""
+
+
+def write_zip(rubric: Rubric, path: Path) -> None:
+    """The zip holds the course's secret and the checks: it is for Gradescope, not for learners."""
+    assert rubric.secret
+    settings = {
+        "version": 1,
+        "assignment": rubric.assignment,
+        "secret": rubric.secret.hex(),
+        "additions": rubric.additions,
+    }
+    requirements = [r for r in metadata.requires("voice-turn-taking") or [] if ";" not in r]
+    path.touch(mode=0o600)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, script in {"setup.sh": _SETUP, "run_autograder": _RUN}.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o100755 << 16
+            archive.writestr(member, script)
+        archive.writestr("assignment.json", json.dumps(settings))
+        archive.writestr(
+            "requirements.txt", "\n".join(r for r in requirements if r.startswith(_NEEDED))
+        )
+        for name, content in rubric.handout.items():
+            archive.writestr(f"{NOTEBOOKS.name}/{rubric.assignment}/{name}", content)
+        for file, name in _program_files():
+            archive.write(file, name)
+
+
+def results(report: Report) -> dict[str, Any]:
+    """Gradescope's results.json. Written answers are marked there, by hand."""
+    notes = list(report.notes)
+    if report.status is not Status.GRADED:
+        notes.insert(0, f"COULD NOT BE GRADED IN FULL ({report.status}). Tell your instructor.")
+    return {
+        "score": report.score,
+        "output": "\n".join(notes),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+        "extra_data": {"status": str(report.status)},
+        "tests": [
+            {
+                "name": check.title + " (not graded)" * check.pending,
+                "score": check.score,
+                "max_score": check.max_score,
+                "output": check.message,
+                "output_format": "text",
+                "visibility": "visible",
+            }
+            for check in report.checks
+        ],
+    }
+
+
+def _program_files() -> Iterator[tuple[Path, str]]:
+    for root in (Path(autograder.__path__[0]), Path(voicekit.__path__[0]), FIXTURES):
+        for file in sorted(root.rglob("*")):
+            if file.is_file() and not {"bundled", "__pycache__"} & set(
+                file.relative_to(root).parts
+            ):
+                yield file, file.relative_to(root.parent).as_posix()
+
+
+def _run(root: Path) -> None:
+    """With no sandbox it writes nothing, which Gradescope shows as a failed run, not as a 0."""
+    settings = json.loads((root / "source/assignment.json").read_bytes())
+    released = read_files(NOTEBOOKS / settings["assignment"])
+    secret = bytes.fromhex(settings["secret"])
+    rubric = Rubric(settings["assignment"], secret, settings["additions"], released)
+    report = rubric.grade_path(root / "submission", Sandbox(isolating_backend(), (root,))).report
+    (root / "results").mkdir(exist_ok=True)
+    (root / "results/results.json").write_text(json.dumps(results(report)))
+
+
+if __name__ == "__main__":
+    _run(Path(sys.argv[1]).resolve())

@@ -1,0 +1,119 @@
+"""A gradebook CSV from Canvas or Moodle: read, changed cell by cell, and written as it came."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.exports.table import open_private
+from voicekit import InputError
+
+MAX_BYTES = 50 * 2**20
+ID_COLUMNS = (
+    *("sis login id", "sis user id", "integration id", "id"),  # Canvas
+    *("username", "id number", "email address", "email"),  # Moodle
+)
+_NOT_SCORES = re.compile(r"\((percentage|letter|feedback)\)$|(current|final) (score|points|grade)$")
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split()).casefold()
+
+
+@dataclass
+class Sheet:
+    path: Path
+    rows: list[list[str]]
+    header_row: int
+    separator: str
+    line_end: str
+    prefix: str
+
+    @classmethod
+    def read(cls, path: Path) -> "Sheet":
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: over the limit of {MAX_BYTES // 2**20} MB")
+        text = path.read_bytes().decode(errors="surrogateescape")  # other bytes go back unchanged
+        prefix = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+        for separator in ",;\t":
+            lines = io.StringIO(text.removeprefix(prefix), newline="")
+            try:
+                rows = list(csv.reader(lines, delimiter=separator))
+            except csv.Error:
+                continue
+            for number, row in enumerate(rows):
+                if len(row) > 1 and any(tidy(cell) in ID_COLUMNS for cell in row):
+                    line_end = "\r\n" if "\r\n" in text else "\n"
+                    return cls(path, rows, number, separator, line_end, prefix)
+        raise InputError(
+            f"{path}: no column that identifies learners (SIS Login ID, Email address...)."
+            " Give the CSV as Canvas or Moodle exports it: UTF-8, with English headings."
+        )
+
+    @property
+    def header(self) -> list[str]:
+        return [tidy(cell) for cell in self.rows[self.header_row]]
+
+    def learner_rows(self) -> list[int]:
+        ids = [self.header.index(name) for name in ID_COLUMNS if name in self.header]
+        below = range(self.header_row + 1, len(self.rows))
+        return [
+            row
+            for row in below
+            if any(self.cell(row, column) for column in ids)
+            and self.rows[row] != self.rows[self.header_row]
+        ]
+
+    def cell(self, row: int, column: int) -> str:
+        return self.rows[row][column].strip() if column < len(self.rows[row]) else ""
+
+    def put(self, row: int, column: int, text: str) -> None:
+        self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
+        self.rows[row][column] = text
+
+    def score_column(self, assignment: str, heading: str | None) -> int:
+        """The one that is named; else the one with the lab's number, or a worksheet's "Grade"."""
+        header = self.header
+        if heading:
+            found = [i for i, name in enumerate(header) if name == tidy(heading)]
+        else:
+            number = assignment.partition("-")[0].removeprefix("lab")
+            pattern = re.compile(rf"(?<![a-z])lab[\s_-]*0*{number}(?![\d.])")
+            found = [
+                i for i, h in enumerate(header) if pattern.search(h) and not _NOT_SCORES.search(h)
+            ]
+            if not found and {"grade", "maximum grade"} <= set(header):
+                found = [header.index("grade")]
+        if len(found) != 1:
+            choices = found or range(len(header))
+            names = ", ".join(repr(self.rows[self.header_row][i]) for i in choices)
+            raise InputError(
+                f"{self.path}: {'several columns fit' if found else 'no column fits'}"
+                f" {heading or assignment!r}; pass --column with one of {names}"
+            )
+        return found[0]
+
+    def points_possible(self, row: int, column: int) -> float | None:
+        """From Canvas's "Points Possible" row, or a Moodle worksheet's "Maximum Grade"."""
+        if "maximum grade" in self.header:
+            text = self.cell(row, self.header.index("maximum grade"))
+        else:
+            top = range(self.header_row + 1, min(self.header_row + 9, len(self.rows)))
+            labelled = (i for i in top if "points possible" in map(tidy, self.rows[i]))
+            text = next((self.cell(i, column) for i in labelled), "")
+        if not text:
+            return None
+        if not re.fullmatch(r"(\d+)([.,]\d{1,2}|[.,]0+)?", text) or text.endswith((",000", ".000")):
+            raise InputError(
+                f"{self.path}: can't tell how many points {text!r} is; write it as 100.00"
+            )
+        return float(text.replace(",", "."))
+
+    def write(self, path: Path) -> None:
+        with open_private(path) as file:
+            file.write(self.prefix)
+            csv.writer(file, delimiter=self.separator, lineterminator=self.line_end).writerows(
+                self.rows
+            )

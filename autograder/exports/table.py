@@ -1,0 +1,61 @@
+"""Grades as a CSV: nbgrader's columns, then each learner's status."""
+
+import csv
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import IO
+
+from autograder.classroom.course import Course
+from autograder.classroom.gradebook import Book, open_book
+from autograder.classroom.standing import Standing, standings
+
+COLUMNS = (
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score", "status", "reason"),
+)
+
+
+def write_grades(
+    course: Course, assignments: Iterable[str], path: Path, students: Collection[str] = ()
+) -> None:
+    with open_private(path) as file:
+        table = csv.writer(file)
+        table.writerow(COLUMNS)
+        for assignment in assignments:
+            with open_book(course, assignment) as book:
+                for standing in standings(course, book):
+                    if not students or standing.student in students:
+                        table.writerow(map(as_cell, _row(book, standing)))
+
+
+def open_private(path: Path) -> IO[str]:
+    """A text file for grades, which other accounts can't read."""
+    path.touch(mode=0o600)
+    return path.open("w", encoding="utf-8", errors="surrogateescape", newline="")
+
+
+def as_cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def _row(book: Book, standing: Standing) -> list[object]:
+    entry = standing.entry
+    scored = entry and standing.score is not None
+    return [
+        book.name,
+        book.duedate,
+        entry and entry.timestamp,
+        standing.student,
+        *(getattr(standing.person, name, None) for name in ("last_name", "first_name", "email")),
+        *(
+            map(float, [entry.raw_score, entry.penalty, entry.score])
+            if entry and scored
+            else [None] * 3
+        ),
+        float(sum(book.points.values())),
+        standing.state.value,
+        standing.reason,
+    ]

@@ -1,0 +1,20 @@
+"""`nbgrader export`, with a status for each learner and no 0 for work that wasn't scored."""
+
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+from nbgrader.plugins import ExportPlugin
+
+from autograder.classroom.course import Course
+from autograder.exports.table import write_grades
+
+
+class StatusExport(ExportPlugin):
+    def export(self, gradebook: Gradebook) -> None:
+        wanted = list(map(str, self.assignment))
+        names = [a.name for a in gradebook.assignments if not wanted or a.name in wanted]
+        gradebook.db.rollback()
+        path = Path(self.to or "grades.csv")
+        course = Course(self.parent.coursedir, self.config)
+        write_grades(course, sorted(names), path, set(map(str, self.student)))
+        self.log.info("Exported grades to %s", path)
