@@ -37,7 +37,7 @@ from voicekit.turntaking.lanes import decision_lanes
 from voicekit.turntaking.log import DecisionLog, decision_record, read_log, replay
 from voicekit.turntaking.recorded import in_order, run
 from voicekit.turntaking.recovery import Recovery
-from voicekit.turntaking.rehearsal import Rehearsal, ScriptedBot, rehearse, sketch
+from voicekit.turntaking.rehearsal import Actor, Rehearsal, ScriptedBot, rehearse, sketch
 from voicekit.turntaking.speech import SpeechRule
 from voicekit.turntaking.starts import (
     ExternalStart,
@@ -62,6 +62,7 @@ from voicekit.turntaking.words import plain_words
 
 __all__ = [
     "FRAME_S",
+    "Actor",
     "Audio",
     "BotFailed",
     "BotStarted",

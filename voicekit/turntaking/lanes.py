@@ -36,6 +36,10 @@ def decision_lanes(
             case Kind.VOTE | Kind.HOLD:
                 end(decision.strategy, at_s)
                 begun[decision.strategy] = at_s, "hold: " * (decision.kind is Kind.HOLD) + reason
+            case Kind.IGNORED:
+                end(decision.strategy, at_s)
+                begun[decision.strategy] = at_s, f"ignored: {reason}"
+                end(decision.strategy, at_s)
             case Kind.TURN_STARTED:
                 begun["turn"] = at_s, "still open"
             case Kind.TURN_STOPPED | Kind.TURN_DISMISSED:

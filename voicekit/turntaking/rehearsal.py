@@ -70,7 +70,7 @@ def rehearse(
     bot: ScriptedBot | None = None,
 ) -> Rehearsal:
     """Like `run`, but the bot answers, yields and resumes when the controller says so."""
-    actor = _Actor(controller, bot or ScriptedBot())
+    actor = Actor(controller, bot or ScriptedBot())
     for event in in_order(audio, events):
         actor.push(event)
         actor.act()
@@ -87,14 +87,16 @@ class _Draft:
     written: bool = False
 
 
-class _Actor:
+class Actor:
+    """A scripted bot on a controller: `push` each event through it, then let it `act`."""
+
     def __init__(self, controller: TurnController, script: ScriptedBot) -> None:
         self.decisions: list[Decision] = []
         self.said: list[Spoken] = []
         self._controller, self._script = controller, script
         self._lines = deque(sorted(script.lines))
         self._draft: _Draft | None = None
-        self._saying: Spoken | None = None
+        self.saying: Spoken | None = None
         self._cut_off: tuple[Spoken | None, _Draft | None, float] = None, None, 0
 
     @property
@@ -108,7 +110,7 @@ class _Actor:
             self._obey(decision)
 
     def act(self) -> None:
-        if self._saying and self._now_s >= self._saying.end:
+        if self.saying and self._now_s >= self.saying.end:
             self.fall_silent()
         if self._lines and self._now_s >= self._lines[0].start:
             start, end, text = self._lines.popleft()
@@ -122,7 +124,7 @@ class _Actor:
             self._say(without_marker(draft.text), self._script.speak_s)
 
     def fall_silent(self, tell: bool = True) -> None:
-        saying, self._saying = self._saying, None
+        saying, self.saying = self.saying, None
         if saying:
             self.said.append(saying._replace(end=self._now_s))
             if tell:
@@ -130,7 +132,7 @@ class _Actor:
 
     def _say(self, text: str, seconds: float) -> None:
         self.fall_silent()
-        self._saying = Spoken(self._now_s, self._now_s + seconds, text)
+        self.saying = Spoken(self._now_s, self._now_s + seconds, text)
         self.push(BotStarted(text))
 
     def _obey(self, decision: Decision) -> None:
@@ -147,7 +149,7 @@ class _Actor:
             case Decision(Kind.ANSWER_CANCELLED):
                 self._draft = None
             case Decision(Kind.INTERRUPTION):
-                self._cut_off, self._draft = (self._saying, self._draft, self._now_s), None
+                self._cut_off, self._draft = (self.saying, self._draft, self._now_s), None
                 self.fall_silent()
             case Decision(Kind.RESUME):
                 saying, self._draft, stopped_s = self._cut_off

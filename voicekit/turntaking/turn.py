@@ -242,8 +242,11 @@ class Turns:
                 self._decide(Kind.RESUME, strategy=strategy, reason=vote.reason)
                 self._state.bot_thinking = not self._state.bot_speaking
             self._end_turn()
-        if not self.awaiting_text:
-            self._forget()
+        elif self.awaiting_text:
+            return
+        elif self._state.text or self.onset is not None:
+            self._decide(Kind.IGNORED, strategy=strategy, reason=vote.reason, since=self.onset)
+        self._forget()
 
     def _end_turn(self) -> None:
         self._state.in_turn = False

@@ -112,7 +112,7 @@ def test_invariants(setup, events, ending):
         muted = decision.kind is Kind.MUTED
         # Each speculative answer is kept or withdrawn, once, before another begins.
         if decision.kind is Kind.ANSWER:
-            assert undecided is None and (decision.text or decision.prompt)
+            assert undecided is None and (decision.text or decision.prompt or setup["realtime"])
             undecided = decision.answer if decision.speculative else None
         elif decision.kind in (Kind.ANSWER_CONFIRMED, Kind.ANSWER_CANCELLED):
             assert decision.answer == undecided

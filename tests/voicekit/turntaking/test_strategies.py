@@ -64,6 +64,7 @@ def test_min_words_applies_only_over_the_bot_and_drops_the_rest():
     decisions = run(TurnController(MinWordsStart(3), SpeechTimeoutStop()), sketch(8), events)
     assert times_of(decisions, "turn_started") == near(2.5, 6)
     assert answered(decisions) == ["no wait stop", "yes"]
+    assert [it.text for it in decisions if it.kind == "ignored"] == ["uh huh"]
 
 
 def woken(events, start=None, **options):
