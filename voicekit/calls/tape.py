@@ -6,7 +6,7 @@ import numpy as np
 
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
 from voicekit.call import Call, Spoken, Truth
-from voicekit.calls import bank
+from voicekit.calls import bank, sounds
 from voicekit.calls.bank import LEVEL_DBFS, Line, Piece
 from voicekit.errors import InputError
 from voicekit.segments import Segment
@@ -75,6 +75,12 @@ class Tape:
         labels = (self.segments, self.turns, self.words, self.agent, self.backchannels, self.noises)
         segments, turns, words, agent, backchannels, noises = map(within, labels)
         return Truth(segments, turns, words, agent, backchannels, noises, speaker_kind)
+
+    def call(self, name: str, duration_s: float, floor_dbfs: float = -66) -> Call:
+        """The mix over a faint hiss, with its truth."""
+        samples = self.mix(duration_s)
+        samples += sounds.hiss(np.random.default_rng(0), len(samples), floor_dbfs)
+        return Call(name, np.clip(samples, -1, 1), self.truth(duration_s))
 
     def _speak(self, piece: Piece, at_s: float, level_dbfs: float) -> Segment:
         gain = np.float32(10 ** ((level_dbfs - LEVEL_DBFS) / 20))

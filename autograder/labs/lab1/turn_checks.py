@@ -1,0 +1,200 @@
+"""Steps 4 to 6: grouping segments into turns, and the delay that it costs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from autograder import results
+from autograder.attempt import Attempt
+from autograder.checks import Mistake, Outcome, each_case
+from autograder.labs.lab1.cases import call_a, unheard_calls
+from autograder.labs.lab1.diagnosis import Comparison, Suspect
+from autograder.labs.lab1.vad_checks import NO_FLUSH
+from voicekit.audio import SAMPLE_RATE
+from voicekit.call import Call
+from voicekit.calls.turn_calls import GAPS_S, TOLERANCE_S, HeardCall
+from voicekit.chart import Chart, Lane, Mark
+from voicekit.energy import energy_vad
+from voicekit.segments import Segment
+from voicekit.turns import group_segments
+
+_SHORT_GAP, _USUAL_GAP, _LONG_GAP = GAPS_S
+_FROM_START = (
+    "gap from the turn's start",
+    "The pause is being measured from where the turn started. Measure it from where the turn has"
+    " got to: the end of its last segment.",
+)
+_GAP_IGNORED = ("gap_s ignored", "That is the result for another gap. Use the `gap_s` passed in.")
+_NOT_JOINED = ("nothing joined", "Every segment became a turn. Join those that are close together.")
+
+
+def check_group_segments(attempt: Attempt) -> Outcome:
+    rng = np.random.default_rng(attempt.seed("segments"))
+
+    def segments(pauses: list[float]) -> list[Segment]:
+        """In eighths of a second, which floats hold exactly, so that a tie is a tie."""
+        steps = np.column_stack([[0.5, *pauses], rng.integers(5, 12, len(pauses) + 1) / 8])
+        return [Segment(*pair) for pair in steps.cumsum().reshape(-1, 2).tolist()]
+
+    cases = [
+        ("short and long pauses", segments([0.25, 0.375, 1, 0.125, 0.75]), 0.5),
+        ("pauses of exactly the gap", segments([0.25, 0.5, 1, 0.5]), 0.5),
+        ("short and long pauses", segments([0.25, 0.75, 1.5, 0.875]), 1.0),
+        ("short and long pauses", segments([0.125, 0.375, 1, 0.125]), 0.25),
+    ]
+
+    def judge(case: tuple[str, list[Segment], float]) -> None:
+        name, given, gap = case
+        comparison = Comparison(
+            f"{name}, with gap_s={gap}",
+            "turn",
+            _grouped(attempt, given, gap),
+            group_segments(given, gap),
+            tolerance_s=0.01,
+            context=[Lane("segments", given, "neutral")],
+        )
+        if not comparison.is_right and comparison.looks_like(given):
+            # A turn measured from its start does grow, once the gap is longer than the call.
+            grows = len(_grouped(attempt, given, 60.0)) == 1
+            raise comparison.mistake(*(_FROM_START if grows else _NOT_JOINED))
+        tie = "A pause of exactly `gap_s` starts a new turn: compare with `<`, not `<=`."
+        suspects = [
+            Suspect("<= for <", tie, group_segments(given, gap + 0.01)),
+            Suspect(*_GAP_IGNORED, group_segments(given, _USUAL_GAP)),
+            Suspect("last turn dropped", "The last turn is missing.", comparison.expected[:-1]),
+        ]
+        advice = "Join a segment on when `start` minus the turn's end is less than `gap_s`."
+        comparison.require(suspects, "wrong turns", advice)
+        if _grouped(attempt, [], gap):
+            raise Mistake("wrong turns", "No segments should give no turns.")
+
+    return each_case(cases, judge, "Your grouping is right, ties and empty lists included.")
+
+
+def _grouped(attempt: Attempt, segments: list[Segment], gap: float) -> list[Segment]:
+    plain = [tuple(segment) for segment in segments]
+    return results.pairs(attempt.call("group_segments", plain, gap), "what group_segments returns")
+
+
+def check_turns_call_a(attempt: Attempt) -> Outcome:
+    _judge_turns(attempt, "call_a", call_a(), _USUAL_GAP)
+    return Outcome(
+        1, f"You find call_a's turns, each boundary within {TOLERANCE_S} s of the truth."
+    )
+
+
+def check_turns_hidden(attempt: Attempt) -> Outcome:
+    calls = attempt.once(unheard_calls)
+    names = {
+        "narrow": "a call with a quick turn change",
+        "quiet": "a call with a quiet phrase",
+        "noisy": "a noisy call",
+        "unfinished": "a cut-off call",
+    }
+    other_gaps = {"narrow": _LONG_GAP, "quiet": _SHORT_GAP, "noisy": _LONG_GAP}
+    cases = [(recipe, _USUAL_GAP) for recipe in calls]
+    cases += [(recipe, other_gaps.get(recipe, _SHORT_GAP)) for recipe in calls]
+    return each_case(
+        cases,
+        lambda case: _judge_turns(attempt, names[case[0]], calls[case[0]], case[1]),
+        f"Right on {len(calls)} calls that you never heard, at gaps of {_SHORT_GAP}, {_USUAL_GAP}"
+        f" and {_LONG_GAP} s, each boundary within {TOLERANCE_S} s of the truth.",
+    )
+
+
+def _judge_turns(attempt: Attempt, name: str, heard: HeardCall, gap: float) -> None:
+    call, truth = heard.call, heard.call.truth
+
+    def detect(gap_s: float) -> list[Segment]:
+        found = attempt.call("detect_turns", call.samples, SAMPLE_RATE, gap_s)
+        return results.pairs(found, "what detect_turns returns")
+
+    comparison = Comparison(
+        f"{name}, with gap_s={gap}",
+        "turn",
+        detect(gap),
+        group_segments(truth.speech_segments, gap),
+        TOLERANCE_S,
+        call.samples,
+        [Lane("speech", truth.speech_segments, "neutral"), Lane("noise", truth.noises, "neutral")],
+    )
+    if comparison.is_right:
+        return
+    comparison.rule_out_units()
+    if comparison.looks_like(call_a().call.truth.turns):
+        advice = "Those are call_a's times. Work them out from the `samples` passed in."
+        raise comparison.mistake("memorised times", advice)
+    ends_open = call.duration - heard.seen[-1].end < 0.05
+    if ends_open and comparison.looks_like(group_segments(heard.seen[:-1], gap)):
+        raise comparison.mistake("no flush", NO_FLUSH)
+    if comparison.looks_like(heard.seen):
+        if len(detect(60.0)) == 1:
+            raise comparison.mistake(*_FROM_START)
+        raise comparison.mistake(*_NOT_JOINED)
+    by_loudness = group_segments(energy_vad(call.samples), gap)
+    if comparison.looks_like(by_loudness) or _knock_is_an_edge(comparison.found, call):
+        advice = "A knock counted as speech, or quiet speech didn't: use Silero, not loudness."
+        raise comparison.mistake("energy VAD", advice)
+    comparison.require(
+        [Suspect(*_GAP_IGNORED, group_segments(heard.seen, other)) for other in GAPS_S],
+        "wrong turns",
+        "Take Silero's segments (threshold 0.5, min_silence 0.1, min_speech 0.1) and join those"
+        " less than `gap_s` apart.",
+    )
+
+
+def _knock_is_an_edge(found: Sequence[Segment], call: Call) -> bool:
+    """Whether the knock is a turn, or a turn's first or last sound."""
+    knock = call.truth.noises[0]
+    return any(knock.start - 0.05 < time < knock.end + 0.05 for turn in found for time in turn)
+
+
+def check_turn_delays(attempt: Attempt) -> Outcome:
+    calls = attempt.once(unheard_calls)
+    gaps = np.random.default_rng(attempt.seed("delays")).uniform(0.3, 0.6, 2).round(2).tolist()
+
+    def judge(case: tuple[HeardCall, float]) -> None:
+        heard, gap = case
+        found, truth = group_segments(heard.seen), list(heard.call.truth.turns)
+        delays = attempt.call("turn_delays", found, truth, gap)
+        judge_delays("an unheard call", delays, "what turn_delays returns", heard, gap, 0.001)
+
+    cases = zip((calls["narrow"], calls["noisy"]), gaps, strict=True)
+    return each_case(cases, judge, "Your delays are right.")
+
+
+def judge_delays(
+    where: str, answer: object, what: str, heard: HeardCall, gap: float, tolerance_s: float
+) -> None:
+    found, truth = group_segments(heard.seen), heard.call.truth.turns
+    delays = results.signal(answer, what, len(truth))
+    lateness = np.subtract(found, truth)[:, 1]
+    if np.allclose(delays, lateness + gap, rtol=0, atol=tolerance_s):
+        return
+    suspects = [
+        ("gap left out", "The agent also sits through the gap: add `gap_s`.", lateness),
+        ("lateness left out", "The VAD's end and the true end differ too.", gap + 0 * lateness),
+        ("ends swapped", "Take the true end from the VAD's end, not the reverse.", gap - lateness),
+    ]
+    kind, advice = next(
+        (suspect[:2] for suspect in suspects if np.allclose(delays, suspect[2], atol=tolerance_s)),
+        ("wrong delays", "A delay is the VAD's end of the turn, plus the gap, minus the true end."),
+    )
+    waits = [Segment(true.end, seen.end + gap) for true, seen in zip(truth, found, strict=True)]
+    chart = Chart(
+        f"The delay after each turn of {where}",
+        heard.call.samples,
+        [
+            Lane("true turns", truth, "truth"),
+            Lane("VAD's turns", found),
+            Lane("delay", waits, "error"),
+        ],
+        marks=[Mark(wait.end, "decision") for wait in waits],
+    )
+    worst = int(np.abs(delays - lateness - gap).argmax())
+    raise Mistake(
+        kind,
+        f"On {where}, with gap_s={gap}, your delay for turn {worst + 1} is {delays[worst]:.3f} s"
+        f" instead of {lateness[worst] + gap:.3f} s. {advice}",
+        chart,
+    )

@@ -1,0 +1,289 @@
+# %% [markdown]
+# # Steps 1–3: find the speech
+#
+# **Goal:** run a loudness rule and a neural network on the same call, and count the mistakes of
+# each. **Time:** 35 minutes.
+#
+# You write `energy_vad`, `silero_segments` and `count_errors`. They make `energy.json`,
+# `silero.json` and `score.json`.
+
+# %%
+import json
+from pathlib import Path
+
+import voicekit
+from autograder.notebook import open_lab
+from voicekit import display
+from voicekit.chart import Curve, Lane
+from voicekit.paths import FIXTURES
+from voicekit.scoring import read_truth
+from voicekit.segments import to_records
+
+lab = open_lab("lab1-turns")
+
+# %% [markdown]
+# ## The call
+#
+# Audio is an array of **samples** between −1 and 1, here 16,000 to the second.
+
+# %%
+samples = voicekit.load(FIXTURES / "vad/call_a.wav")
+print(f"{len(samples):,} samples, or {len(samples) / 16000:.1f} s")
+
+# %% [markdown]
+# `call_a` was put together from synthesized phrases, and `call_a.truth.json` records where each was
+# placed. That is our **ground truth**.
+#
+# Listen once through. Which sound isn't speech? Which speech can you barely see?
+
+# %%
+truth = read_truth(FIXTURES / "vad/call_a.truth.json")
+true_speech = Lane("true speech", truth.speech_segments, "truth")
+display.show(display.timeline(samples, true_speech, title="call_a"))
+
+# %% [markdown]
+# ## Step 1: loud means speech
+#
+# Loudness is measured in **dBFS**, decibels relative to full scale. 0 is the most that a file can
+# hold, and each 20 dB lower is a tenth of the amplitude. Compare a moment of talk with the silence
+# before it.
+
+# %%
+print(f"talk:    {voicekit.dbfs(samples[32000:40000]):.0f} dBFS")
+print(f"silence: {voicekit.dbfs(samples[:8000]):.0f} dBFS")
+
+# %% [markdown]
+# To follow loudness through the call, cut it into **frames** of 30 ms, which is 480 samples, and
+# measure each. The dashed line is a **threshold** of −35 dBFS.
+
+# %%
+levels = [voicekit.dbfs(samples[i * 480 : (i + 1) * 480]) for i in range(len(samples) // 480)]
+loudness = Curve("level", levels, 0.03, "dBFS", threshold=-35)
+display.show(display.timeline(samples, loudness, true_speech, title="The level of each frame"))
+
+# %% [markdown]
+# An **energy VAD** calls every frame above the line speech, and joins neighbouring ones into a
+# segment.
+#
+# **Exercise.** Write it. Replace the line `raise NotImplementedError()` with your code, run the
+# cell, and then run the check.
+
+
+# %%
+def energy_vad(samples, threshold_db=-35):
+    """The stretches of consecutive 480-sample frames that are louder than `threshold_db`.
+
+    `samples` is a 16 kHz array. Returns a list of (start, end) pairs in seconds. If only frames
+    2, 3 and 4 are loud, that is [(0.06, 0.15)]. Samples after the last whole frame are dropped.
+    """
+    # 1. Measure each whole frame with voicekit.dbfs.
+    # 2. When a loud frame follows a quiet one, remember where it starts.
+    # 3. When a quiet frame follows a loud one, or the frames run out, close the stretch.
+    ### BEGIN SOLUTION
+    frames = len(samples) // 480
+    stretches, first = [], None
+    for i in range(frames + 1):
+        loud = i < frames and voicekit.dbfs(samples[i * 480 : (i + 1) * 480]) > threshold_db
+        if loud and first is None:
+            first = i
+        elif not loud and first is not None:
+            stretches.append((first * 480 / 16000, i * 480 / 16000))
+            first = None
+    return stretches
+    ### END SOLUTION
+
+
+# %%
+lab.hints("energy_vad")
+
+# %%
+lab.check("energy_vad")
+
+# %% [markdown]
+# Run it on the call and save the result. Then click a few of your segments to hear them, the one at
+# 6 s among them.
+
+# %%
+if lab.ready("energy_vad"):
+    energy = energy_vad(samples)
+    Path("energy.json").write_text(json.dumps(to_records(energy, decimals=2)))
+    parts = loudness, true_speech, Lane("energy", energy)
+    display.show(display.timeline(samples, *parts, title=f"Energy VAD: {len(energy)} segments"))
+
+# %% [markdown]
+# ## Step 2: ask a network
+#
+# Loudness can't tell a voice from a door. **Silero** is a small neural network that was trained to.
+# For every 512 samples, or 32 ms, it gives the probability that someone is speaking. Compare the
+# two curves at the knock, and at the quiet phrase.
+
+# %%
+probabilities = voicekit.models.speech_probabilities(samples)
+belief = Curve("P(speech)", probabilities, 0.032, threshold=0.5, limits=(0, 1))
+display.show(
+    display.timeline(samples, loudness, belief, true_speech, title="Level and probability")
+)
+
+# %% [markdown]
+# `voicekit.models.vad` makes segments of that curve. One opens after `min_speech` seconds above the
+# threshold, and closes after `min_silence` seconds of quiet. It is built for live audio: you feed
+# it chunks as they come, and finished segments wait in a queue.
+#
+# | You call | It does |
+# |---|---|
+# | `vad.accept_waveform(chunk)` | takes the next chunk of samples |
+# | `vad.flush()` | closes the segment that is still open, when the audio ends |
+# | `vad.empty()` | says whether the queue is empty |
+# | `vad.front` | gives the oldest segment: its `.start`, counted in samples, and its `.samples` |
+# | `vad.pop()` | drops that segment from the queue |
+#
+# Here it is after the first two seconds.
+
+# %%
+demo = voicekit.models.vad(threshold=0.5, min_silence=0.1, min_speech=0.1)
+demo.accept_waveform(samples[:32000])
+print(f"The first segment starts at sample {demo.front.start} and has {len(demo.front.samples)}.")
+
+# %% [markdown]
+# **Exercise.** Run it over a whole recording, 512 samples at a time, as a live call would.
+
+
+# %%
+def silero_segments(samples):
+    """Silero's speech segments in a 16 kHz array, as a list of (start, end) pairs in seconds."""
+    vad = voicekit.models.vad(threshold=0.5, min_silence=0.1, min_speech=0.1)
+    # 1. Feed it the samples, 512 at a time.
+    # 2. Tell it that the audio has ended.
+    # 3. Take each segment off the queue, and work out its start and end in seconds.
+    ### BEGIN SOLUTION
+    for i in range(0, len(samples), 512):
+        vad.accept_waveform(samples[i : i + 512])
+    vad.flush()
+    segments = []
+    while not vad.empty():
+        start, length = vad.front.start, len(vad.front.samples)
+        segments.append((start / 16000, (start + length) / 16000))
+        vad.pop()
+    return segments
+    ### END SOLUTION
+
+
+# %%
+lab.hints("silero_segments")
+
+# %%
+lab.check("silero_segments")
+
+# %% [markdown]
+# Save these too, and look at where they end compared with the truth. Any lateness there will be
+# added to every answer that the agent gives.
+
+# %%
+if lab.ready("silero_segments"):
+    silero = silero_segments(samples)
+    Path("silero.json").write_text(json.dumps(to_records(silero, decimals=2)))
+    parts = belief, true_speech, Lane("Silero", silero)
+    display.show(display.timeline(samples, *parts, title=f"Silero: {len(silero)} segments"))
+
+# %% [markdown]
+# ## Step 3: count the mistakes
+#
+# "Looks better" is not a measurement. A VAD can be wrong in two ways:
+#
+# - A **false alarm** is a found segment that overlaps no true one. The agent answers a door.
+# - A **miss** is a true segment that overlaps no found one. The agent ignores a person.
+#
+# Any overlap counts, however small, but segments that only touch don't overlap.
+#
+# **Exercise.** Count both.
+
+
+# %%
+def count_errors(truth, found):
+    """Compare two lists of (start, end) pairs. Returns {"false_alarms": int, "missed": int}.
+
+    truth   [=====]     [=====]
+    found      [====]             [==]     gives {"false_alarms": 1, "missed": 1}
+    """
+
+    # 1. Count the found segments that overlap nothing in truth.
+    # 2. Count the true segments that overlap nothing in found.
+    ### BEGIN SOLUTION
+    def lonely(segments, others):
+        return sum(not any(a0 < b1 and b0 < a1 for b0, b1 in others) for a0, a1 in segments)
+
+    return {"false_alarms": lonely(found, truth), "missed": lonely(truth, found)}
+    ### END SOLUTION
+
+
+# %%
+lab.hints("count_errors")
+
+# %%
+lab.check("count_errors")
+
+# %% [markdown]
+# Now score both VADs, and save the counts.
+
+# %%
+if lab.ready("energy_vad", "silero_segments", "count_errors"):
+    found = {"energy": energy_vad(samples), "silero": silero_segments(samples)}
+    score = {name: count_errors(truth.speech_segments, found[name]) for name in found}
+    Path("score.json").write_text(json.dumps(score))
+    print(*score.items(), sep="\n")
+
+# %%
+lab.check("vad_files")
+
+# %% [markdown]
+# A count says how often, not what. Asked about one segment at a time, your function also says
+# *which* ones are wrong. Click each mistake to hear it.
+
+
+# %%
+def marked(name, segments):
+    """A lane of a VAD's segments, and a lane of its mistakes."""
+    true = truth.speech_segments
+    alarms = [(*s, "false alarm") for s in segments if count_errors(true, [s])["false_alarms"]]
+    misses = [(*s, "missed") for s in true if count_errors([s], segments)["missed"]]
+    return Lane(name, segments), Lane(f"{name} mistakes", sorted(alarms + misses), "error")
+
+
+if lab.ready("energy_vad", "silero_segments", "count_errors"):
+    lanes = *marked("energy", energy_vad(samples)), *marked("Silero", silero_segments(samples))
+    display.show(
+        display.timeline(samples, true_speech, *lanes, title="Both VADs against the truth")
+    )
+
+# %% [markdown]
+# ## "You just picked a bad threshold"
+#
+# Perhaps. Before you drag, predict: is there a threshold that ignores the knock *and* hears the
+# quiet phrase? What happens when it drops below the hiss of the line?
+
+
+# %%
+def draw_threshold(threshold_db):
+    segments = energy_vad(samples, threshold_db)
+    errors = count_errors(truth.speech_segments, segments)
+    return display.timeline(
+        samples,
+        Curve("level", levels, 0.03, "dBFS", threshold=threshold_db, limits=(-80, -5)),
+        true_speech,
+        *marked("energy", segments),
+        title=f"False alarms: {errors['false_alarms']}. Missed: {errors['missed']}.",
+    )
+
+
+if lab.ready("energy_vad", "count_errors"):
+    display.explore(draw_threshold, threshold_db=display.slider("threshold (dBFS)", -75, -10, -35))
+
+# %% [markdown]
+# A threshold sorts sounds by loudness. When a noise is louder than some of the speech, no setting
+# can put both on the right side.
+#
+# At the far left you may also have found a flaw in our score. One segment that covers the whole
+# call overlaps everything, so it makes no "mistakes" and is of no use. Counting overlaps says
+# nothing about boundaries, and turn-taking is all about boundaries.
+#
+# Save this notebook, and go on to [3. Group it into turns](3-group-into-turns.ipynb).

@@ -1,0 +1,342 @@
+# %% [markdown]
+# # Steps 4–6: group the speech into turns
+#
+# **Goal:** write `turns.py`, find the gaps at which it is right, and measure how long they keep the
+# caller waiting. **Time:** 40 minutes.
+#
+# You write `group_segments`, `detect_turns` and three short measurements. They make `turns.py`,
+# `sweep.json` and `latency.json`.
+
+# %%
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+import voicekit
+from autograder.notebook import open_lab
+from voicekit import display
+from voicekit.audio import as_samples
+from voicekit.calls import build_call
+from voicekit.calls.turn_calls import turn_call
+from voicekit.chart import Lane
+from voicekit.paths import FIXTURES
+from voicekit.scoring import read_truth
+
+lab = open_lab("lab1-turns")
+
+# %% [markdown]
+# ## Segments are not turns
+#
+# A VAD ends a segment at every pause, even one for breath. Here are Silero's segments of `call_a`
+# again, under the turns that the caller really took.
+
+# %%
+samples = voicekit.load(FIXTURES / "vad/call_a.wav")
+truth = read_truth(FIXTURES / "vad/call_a.truth.json")
+segments = voicekit.models.speech_segments(samples)
+lanes = Lane("true turns", truth.turns, "truth"), Lane("segments", segments, "neutral")
+display.show(display.timeline(samples, *lanes, title="call_a: segments and turns"))
+
+# %% [markdown]
+# All that we know about each pause is its length. Can you tell from these numbers where the turns
+# change?
+
+# %%
+[round(after.start - before.end, 2) for before, after in pairwise(segments)]
+
+# %% [markdown]
+# ## Step 4: join across short pauses
+#
+# So here is the rule. A pause shorter than `gap_s` belongs to the turn, and any other ends it.
+#
+# **Exercise.** Write the rule. It needs no audio, only the times.
+
+
+# %%
+def group_segments(segments, gap_s):
+    """Join (start, end) pairs, given in order, into a list of (start, end) turns.
+
+    segments   [===] [==]       [====]
+    turns      [========]       [====]     if only the first pause is shorter than gap_s
+    """
+    # 1. Go through the segments in order.
+    # 2. If one starts less than gap_s after the last turn ends, make that turn longer.
+    # 3. Otherwise, start a new turn.
+    ### BEGIN SOLUTION
+    turns = []
+    for start, end in segments:
+        if turns and start - turns[-1][1] < gap_s:
+            turns[-1] = (turns[-1][0], end)
+        else:
+            turns.append((start, end))
+    return turns
+    ### END SOLUTION
+
+
+# %%
+lab.hints("group_segments")
+
+# %%
+lab.check("group_segments")
+
+# %% [markdown]
+# **Exercise.** Put the two halves together: audio in, turns out. The next cell fetches your
+# `silero_segments` from the last notebook. If you are stuck on that one,
+# `voicekit.models.speech_segments(samples)` does the same job.
+
+# %%
+silero_segments = lab.answer("silero_segments")
+
+
+# %%
+def detect_turns(samples, sr=16000, gap_s=0.5):
+    """The turns in a recording sampled at `sr` Hz, as a list of (start, end) pairs in seconds."""
+    samples = as_samples(samples, sr)  # now at 16 kHz, as the VAD needs
+    # Find the segments, and group them.
+    ### BEGIN SOLUTION
+    return group_segments(silero_segments(samples), gap_s)
+    ### END SOLUTION
+
+
+# %%
+lab.hints("turns_call_a")
+
+# %%
+lab.check("turns_call_a")
+
+# %% [markdown]
+# ### Export it
+#
+# The grader doesn't run this notebook's plots. It imports `turns.py`, which holds your function and
+# whatever that uses. Every check brings the file up to date, and so does this cell. Open it from
+# the file browser and have a look.
+
+# %%
+lab.export()
+
+# %% [markdown]
+# You may edit `turns.py` directly if you prefer: `lab.answer("detect_turns")`, which the cells
+# below use, loads the file afresh each time. Put any code that *runs* things there under `if
+# __name__ == "__main__":`, so that importing it stays quiet.
+#
+# The next check is worth a quarter of the lab. It runs the file on calls that you haven't heard.
+
+# %%
+lab.check("turns_hidden")
+
+# %% [markdown]
+# ## Step 5: sweep the gap
+#
+# The gap can be wrong in two ways. Too short, and it **cuts** a turn at a pause. Too long, and it
+# **joins** two turns, so the first never gets an answer. Even when it is right, the caller sits
+# through a **delay** before the agent knows. This function marks all three.
+
+
+# %%
+def judged(turns, true_turns, gap_s):
+    """Lanes that show your turns, and their cuts, joins and delays."""
+    pauses = [(before[1], after[0]) for before, after in pairwise(turns)]
+    changes = [(before.end, after.start) for before, after in pairwise(true_turns)]
+    cuts = [(a, b, "cut") for a, b in pauses if any(t.start < a and b < t.end for t in true_turns)]
+    joins = [(a, b, "join") for a, b in changes if any(t[0] < a and b < t[1] for t in turns)]
+    ends = [(t.end, end + gap_s) for t in true_turns for _, end in turns if abs(end - t.end) < 0.25]
+    return (
+        Lane("true turns", true_turns, "truth"),
+        Lane("your turns", turns),
+        Lane("cuts and joins", sorted(cuts + joins), "error"),
+        Lane("delay", [(a, b, f"{b - a:.2f} s") for a, b in ends], "agent"),
+    )
+
+
+# %% [markdown]
+# Before you drag, look at the pauses that you listed above. At which gap will the cuts stop? At
+# which will the joins begin?
+#
+# The slider is instant because Silero has already run. Only your grouping runs again, which is the
+# reason to keep the two apart.
+
+
+# %%
+def draw_gap(gap_s):
+    turns = group(segments, gap_s)
+    title = f"Turns found: {len(turns)}. True turns: {len(truth.turns)}."
+    return display.timeline(samples, *judged(turns, truth.turns, gap_s), title=title)
+
+
+if lab.ready("group_segments"):
+    group = lab.answer("group_segments")
+    display.explore(draw_gap, gap_s=display.slider("gap (s)", 0.1, 1.5, 0.2, step=0.05))
+
+# %% [markdown]
+# **Exercise.** Now do it without the slider: count the turns at each of several gaps.
+
+
+# %%
+def sweep_gaps(detect_turns, samples, gaps):
+    """How many turns `detect_turns` finds at each gap, as {"0.2": {"turns": n}, ...}."""
+    # JSON keys are strings, so turn each gap into one.
+    ### BEGIN SOLUTION
+    return {str(gap): {"turns": len(detect_turns(samples, 16000, gap))} for gap in gaps}
+    ### END SOLUTION
+
+
+# %%
+lab.hints("sweep")
+
+# %%
+if lab.ready("detect_turns", "sweep_gaps"):
+    sweep = sweep_gaps(lab.answer("detect_turns"), samples, [0.2, 0.3, 0.5, 0.8, 1.2])
+    Path("sweep.json").write_text(json.dumps(sweep))
+    print(sweep)
+
+# %%
+lab.check("sweep")
+
+# %% [markdown]
+# Those five counts are points on a staircase, which steps down each time the gap passes the length
+# of a pause.
+
+# %%
+fine_gaps = np.arange(0.05, 1.8, 0.005)
+
+if lab.ready("group_segments", "sweep.json"):
+    group, sweep = lab.answer("group_segments"), json.loads(Path("sweep.json").read_text())
+    counts = np.array([len(group(segments, gap)) for gap in fine_gaps])
+    alt = "A staircase: the count of turns falls as the gap grows. The right range is shaded."
+    ax = display.axes("Turns found in call_a at each gap", "gap (s)", "turns (count)", alt=alt)
+    shade = {"color": display.COLORS["truth"], "alpha": 0.2, "linewidth": 0, "label": "right count"}
+    ax.fill_between(fine_gaps, 0, counts.max() + 1, where=counts == len(truth.turns), **shade)
+    ax.step(fine_gaps, counts, where="post", label="every gap")
+    ax.plot([float(gap) for gap in sweep], [n["turns"] for n in sweep.values()], "o", label="sweep")
+    display.show(ax)
+
+# %% [markdown]
+# ## Step 6: what the gap costs
+#
+# Every gap in the shaded range finds the same turns, but they don't feel the same. The agent learns
+# that a turn is over only when the gap has passed, counted from where the *VAD* saw the speech end:
+#
+# $$\text{delay} = (\text{the VAD's end} + \text{gap}) - \text{the true end}$$
+#
+# **Exercise.** Compute it for each turn.
+
+
+# %%
+def turn_delays(found, truth, gap_s):
+    """The delay after each turn, as a list of seconds.
+
+    `found` and `truth` are equally long lists of (start, end) turns.
+    """
+    # Pair each found turn with its true turn, and apply the formula to their ends.
+    ### BEGIN SOLUTION
+    return [seen[1] + gap_s - true[1] for seen, true in zip(found, truth, strict=True)]
+    ### END SOLUTION
+
+
+# %%
+lab.hints("turn_delays")
+
+# %%
+lab.check("turn_delays")
+
+# %% [markdown]
+# **Exercise.** The quickest agent that is still right uses the shortest gap with the right count.
+# Pick that from your sweep.
+
+
+# %%
+def shortest_right_gap(sweep, true_count):
+    """The shortest gap in `sweep` that gives `true_count` turns, as a number."""
+    # `sweep` is what sweep_gaps returns: {"0.2": {"turns": n}, ...}.
+    ### BEGIN SOLUTION
+    return min(float(gap) for gap, result in sweep.items() if result["turns"] == true_count)
+    ### END SOLUTION
+
+
+# %%
+lab.hints("latency")
+
+# %%
+if lab.ready("detect_turns", "turn_delays", "shortest_right_gap", "sweep.json"):
+    gap = shortest_right_gap(json.loads(Path("sweep.json").read_text()), len(truth.turns))
+    turns = lab.answer("detect_turns")(samples, 16000, gap)
+    delays = [round(float(delay), 3) for delay in turn_delays(turns, truth.turns, gap)]
+    latency = {"gap_s": gap, "per_turn_delay_s": delays, "mean_delay_s": round(np.mean(delays), 3)}
+    Path("latency.json").write_text(json.dumps(latency))
+    title = f"At a gap of {gap} s, the mean delay is {latency['mean_delay_s']} s"
+    display.show(display.timeline(samples, *judged(turns, truth.turns, gap), title=title))
+
+# %%
+lab.check("latency")
+
+# %% [markdown]
+# ## The next caller
+#
+# It is tempting to ship that gap, or to play safe with the longest one that was right. But both
+# were fitted to one call. Meet two more callers: one moves quickly from turn to turn, and one stops
+# to think.
+#
+# Before you drag: will your gap survive them? Can you find one that suits both?
+
+# %%
+quick = turn_call(seed=2, recipe="narrow").call
+hesitant = build_call(seed=2, kind="thinking", turns=2, between_s=2)
+others = [
+    (name, call, voicekit.models.speech_segments(call.samples))
+    for name, call in [("quick caller", quick), ("hesitant caller", hesitant)]
+]
+
+
+def draw_others(gap_s):
+    charts = []
+    for name, call, heard in others:
+        turns, true_turns = group(heard, gap_s), call.truth.turns
+        title = f"The {name}. Turns found: {len(turns)}. True turns: {len(true_turns)}."
+        charts.append(
+            display.timeline(call.samples, *judged(turns, true_turns, gap_s), title=title)
+        )
+    return charts
+
+
+if lab.ready("group_segments"):
+    group = lab.answer("group_segments")
+    display.explore(draw_others, gap_s=display.slider("gap (s)", 0.1, 1.5, 0.8, step=0.05))
+
+# %% [markdown]
+# Here is the shaded range of the staircase, for each of the three calls. A gap that suits them all
+# would be a vertical line through every bar.
+
+# %%
+if lab.ready("group_segments"):
+    group = lab.answer("group_segments")
+    alt = "For each of three calls, a bar over the gaps that give the right number of turns."
+    ax = display.axes("The gaps that are right for each call", "gap (s)", "", alt=alt, height=2.2)
+    everyone = [(name, call.truth, heard) for name, call, heard in others]
+    for name, true, heard in [*everyone, ("call_a", truth, segments)]:
+        right = [gap for gap in fine_gaps if len(group(heard, gap)) == len(true.turns)] or [0]
+        ax.barh(name, max(right) - min(right), 0.5, min(right), color=display.COLORS["truth"])
+    ax.set_xlim(0, fine_gaps[-1])
+    display.show(ax)
+
+# %% [markdown]
+# **Written answer** (5 points). A colleague has measured only `call_a`, and wants to ship the
+# shortest gap that was right on it. In three to five sentences, with numbers from your plots: what
+# will go wrong, and for whom? What would a longer gap cost? What would you measure, or use besides
+# silence, before choosing?
+
+# %% [markdown] question="choose_gap"
+# The gap of 0.3 s clears call_a's pauses of 0.28 s by only 0.02 s, so anyone who pauses a little
+# longer is cut off: the hesitant caller needs about 1 s. A longer gap is added in full to the delay
+# of every turn, and beyond about 0.75 s it joins two turns of the quick caller, so no single value
+# suits all three calls. I would choose it on many calls that were not used for tuning, count cuts
+# and delay for each kind of caller, and go on sampling cut-off turns in production. To do better
+# than the trade-off allows, I would let the gap depend on whether the words or the intonation sound
+# finished.
+
+# %% [markdown]
+# Silence alone can't tell thinking from finishing. You could, in the first notebook, because you
+# heard *what* was said. Lab 2 gives the agent that too.
+#
+# Save this notebook, and go on to [4. Hear through the echo](4-hear-through-echo.ipynb).
