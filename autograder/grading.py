@@ -12,7 +12,7 @@ from autograder.sandbox.box import Box, Sandbox
 from autograder.sandbox.child import SandboxError
 from autograder.submission.work import Work
 from voicekit.errors import ModelError
-from voicekit.models import store
+from voicekit.models import silero
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def grade(
 ) -> Report:
     """On hidden calls given a `secret`, else on practice calls. `written` is by question."""
     lab = work.lab
-    store.fetch(store.SILERO_SEQUENCE)  # the sandbox can't, and the learner would be blamed
+    silero.session()  # fetches the model: the sandbox can't, and the learner would be blamed
     with Box(sandbox, work.files, lab.off_limits) as box:
         attempt = Attempt(work, box, secret)
         checks = [_run(check, attempt) for check in lab.checks if only is None or check.id in only]

@@ -19,7 +19,7 @@ from autograder.submission.files import read_files
 from voicekit.paths import FIXTURES
 
 _NEEDED = (
-    *("click", "httpx", "numpy", "onnxruntime", "pip", "platformdirs", "psutil", "scipy"),
+    *("click", "httpx", "numpy", "onnx", "onnxruntime", "pip", "platformdirs", "psutil", "scipy"),
     *("soundfile", "soxr", "threadpoolctl", "tqdm"),
 )
 _SETUP = """\

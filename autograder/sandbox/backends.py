@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from voicekit.models import store
+from voicekit.models import silero_dense, store
 
 PYTHON = Path(sys.executable).resolve()
 _OUR_PACKAGES = ("autograder", "voicekit")  # solutions, truth and the speech of hidden calls
@@ -46,6 +46,7 @@ class View:
             *(Path(prefix, name) for prefix in prefixes for name in ("lib", "lib64")),
             *package_folders(),
             *(store.folder() / model.filename for model in store.MODELS),
+            silero_dense.path(),
             PYTHON,
             library,
         ]

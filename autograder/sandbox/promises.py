@@ -15,7 +15,7 @@ from autograder.sandbox.box import Box, Sandbox
 from autograder.sandbox.child import SandboxError
 from autograder.sandbox.limits import Limits
 from voicekit import InputError
-from voicekit.models import store
+from voicekit.models import silero
 from voicekit.paths import FIXTURES
 
 SETTING = "VOICECOURSE_SANDBOX"
@@ -76,7 +76,7 @@ def _refusals(decoy: Path, port: int) -> dict[str, str]:
 
 
 def _slow_trials(failure: Callable[..., str]) -> Iterator[Trial]:
-    store.fetch(store.SILERO_SEQUENCE)
+    silero.session()
     listen = "import numpy, voicekit; voicekit.models.speech_segments(numpy.zeros(16000))"
     yield Trial("runs the speech model", not failure(listen))
     yield Trial("output is capped", failure("print('x' * 20_000)") == "output limit")

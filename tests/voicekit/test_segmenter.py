@@ -57,6 +57,13 @@ def test_speech_past_twenty_seconds_is_split_as_sherpa_splits_it(call):
     assert drain(vad(0.5, 3.0, 0.1), samples, 3000) == expected
 
 
+def test_a_call_that_ends_anywhere_is_flushed_as_sherpa_flushes_it(call):
+    peer = sherpa(0.5, 0.1, 0.1)
+    for end in range(16_000, 31_000, 331):
+        peer.reset()
+        assert drain(vad(), call[:end]) == drain(peer, call[:end])
+
+
 @given(chunk=st.integers(50, 40_000))
 def test_chunk_size_changes_nothing(call, chunk):
     assert in_seconds(drain(vad(), call[:80_000], chunk)) == speech_segments(call[:80_000])

@@ -1,4 +1,4 @@
-"""Speech segments from Silero's probabilities, by the same rule as sherpa-onnx."""
+"""Speech segments from Silero's probabilities, by the same rule as sherpa-onnx 2.0."""
 
 import math
 from collections import deque
@@ -48,18 +48,19 @@ class SegmentRule:
             elif self.open_since is None:
                 self.kept_from = earliest_start
             else:
-                self.kept_from = self._now - limits.silence
-                closed.append((self.open_since, self.kept_from))
+                if (end := self._now - limits.silence) > self.open_since:  # not so after a flush
+                    closed.append((self.open_since, end))
+                    self.kept_from = end
                 self.open_since = None
         return closed
 
-    def flush(self) -> list[tuple[int, int]]:
-        """The segment that is still open, if any, ended now."""
+    def flush(self, end: int) -> list[tuple[int, int]]:
+        """The segment that is still open, if any, closed at `end`."""
         start, self.open_since = self.open_since, None
         if start is None:
             return []
-        self.kept_from = self._now
-        return [(start, self._now)]
+        self.kept_from = end
+        return [(start, end)]
 
     def _is_speech(self, probability: float, limits: "_Limits") -> bool:
         if not self._triggered:
@@ -122,7 +123,7 @@ class VoiceActivityDetector:
 
     def flush(self) -> None:
         """Close the segment that is still open. Call this when the audio ends."""
-        self._enqueue(self._rule.flush())
+        self._enqueue(self._rule.flush(self._scorer.heard))
 
     def is_speech_detected(self) -> bool:
         """Whether a segment is open now."""
@@ -182,4 +183,5 @@ def stream_segments(
     """`speech_segments` for 16 kHz audio that comes in blocks, as from `audio.read_blocks`."""
     rule, scorer = SegmentRule(threshold, min_silence, min_speech), Scorer()
     closed = [pair for block in blocks for pair in rule.push(scorer.push(block).tolist())]
-    return [Segment(start / SAMPLE_RATE, end / SAMPLE_RATE) for start, end in closed + rule.flush()]
+    closed += rule.flush(scorer.heard)
+    return [Segment(start / SAMPLE_RATE, end / SAMPLE_RATE) for start, end in closed]

@@ -1,0 +1,149 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from click.testing import CliRunner
+
+import voicekit
+from voicekit.cli import main
+from voicekit.paths import FIXTURES
+from voicekit.turns import detect_turns, group_segments
+
+CALL = FIXTURES / "vad/call_a.wav"
+
+
+@pytest.fixture(scope="module")
+def call():
+    return voicekit.load(CALL)
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["turns", *map(str, arguments)])
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype", "rate"),
+    [
+        ("a.wav", "PCM_U8", 16000),
+        ("a.wav", "PCM_16", 44100),
+        ("a.WAV", "PCM_24", 48000),
+        ("a.wav", "PCM_32", 22050),
+        ("a.wav", "FLOAT", 96000),
+        ("a.wav", "ULAW", 16000),
+        ("a.wav", "ALAW", 16000),
+        ("a.wav", "ULAW", 8000),
+        ("a.wav", "ALAW", 8000),
+        ("a.wav", "PCM_16", 8000),
+        ("a.wav", "PCM_16", 11025),
+        ("é 1.flac", "PCM_16", 32000),
+        ("a.ogg", "VORBIS", 44100),
+        ("a.mp3", "MPEG_LAYER_III", 44100),
+        ("a.mp3", "MPEG_LAYER_III", 16000),
+    ],
+)
+def test_every_encoding_gives_the_clean_files_turns(call, tmp_path, name, subtype, rate):
+    soundfile.write(tmp_path / name, soxr.resample(call, 16000, rate), rate, subtype)
+    turns = detect_turns(voicekit.load(tmp_path / name))
+    assert len(turns) == 3
+    assert np.abs(np.subtract(turns, detect_turns(call))).max() <= (0.3 if rate == 8000 else 0.1)
+
+
+def test_reading_in_blocks_changes_no_sample(call, tmp_path):
+    for name in ("a.wav", "a.mp3", "a.ogg"):
+        soundfile.write(tmp_path / name, soxr.resample(call, 16000, 24000), 24000)
+        whole = soxr.resample(soundfile.read(tmp_path / name, dtype="float32")[0], 24000, 16000)
+        assert np.abs(voicekit.load(tmp_path / name) - whole).max() < 1e-4
+
+
+def test_other_peoples_wav_encodings_load(real_data):
+    paths = sorted(real_data.glob("wav-formats/*.wav"))
+    assert len(paths) == 14
+    for path in paths:
+        samples = voicekit.load(path, channel=0)
+        assert samples.dtype == np.float32
+        assert abs(len(samples) - soundfile.info(path).duration * 16000) <= 1
+
+
+def test_integer_and_float_arrays_agree(call):
+    integers, _ = soundfile.read(CALL, dtype="int16")
+    assert detect_turns(integers) == detect_turns(call) == detect_turns(call.astype(np.float64))
+    assert voicekit.dbfs(integers) == voicekit.dbfs(call)
+
+
+def test_dbfs_of_known_signals():
+    assert voicekit.dbfs(np.sin(np.arange(16000) * np.pi / 8)) == pytest.approx(-3.0103, abs=1e-3)
+    assert voicekit.dbfs(np.zeros(480)) == voicekit.dbfs([]) == -120
+
+
+@pytest.mark.parametrize(
+    "other_side",
+    [
+        lambda x: x,
+        lambda x: -x,
+        lambda x: 0.4 * np.roll(x, 20),
+        np.zeros_like,
+        lambda x: np.random.default_rng(0).normal(0, 0.003, len(x)),
+    ],
+    ids=["same", "inverted", "quieter and later", "silent", "hiss"],
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_stereo_with_one_sound_just_loads(call, tmp_path, other_side, side):
+    sides = np.roll(np.stack([call, other_side(call)], axis=1), side, axis=1)
+    soundfile.write(tmp_path / "a.wav", sides, 16000)
+    assert np.abs(np.abs(voicekit.load(tmp_path / "a.wav")) - np.abs(call)).max() < 1e-4
+
+
+def test_two_real_speakers_ask_which_channel(real_data):
+    for path in sorted(real_data.glob("ami-overlaps/audio/*.wav")):
+        with pytest.raises(voicekit.InputError, match="which channel"):
+            voicekit.load(path)
+    assert np.array_equal(voicekit.load(path, 1), soundfile.read(path, dtype="float32")[0][:, 1])
+
+
+@pytest.mark.parametrize("length", [0, 1, 600, 160_000])
+def test_silence_and_short_clips_give_no_turns(tmp_path, length):
+    soundfile.write(tmp_path / "a.wav", np.zeros((length, 2)), 44100)
+    result = run(tmp_path / "a.wav", "--json", "--plot", tmp_path / "a.png")
+    assert json.loads(result.stdout) == {"turns": []}
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "no such file"),
+        (lambda path: path.touch(), "empty"),
+        (lambda path: path.mkdir(), "folder"),
+        (lambda path: path.write_text("hello, this is not audio"), "not readable as WAV"),
+        (lambda path: soundfile.write(path, [0.1, np.nan] * 999, 16000, "FLOAT"), "NaN"),
+    ],
+)
+def test_a_bad_file_is_named_in_one_line(tmp_path, make, cause):
+    make(tmp_path / "bad.wav")
+    result = run(tmp_path / "bad.wav")
+    (line,) = result.stderr.splitlines()
+    assert result.exit_code == 2 and "bad.wav" in line and cause in line
+
+
+@pytest.mark.parametrize(
+    "options", [("--gap", "-1"), ("--gap", "nan"), ("--gap", "x"), ("--channel", "1")]
+)
+def test_a_bad_option_gets_one_line(options):
+    result = run(CALL, *options)
+    assert result.exit_code == 2 and len(result.stderr.splitlines()) == 1
+
+
+def test_a_pause_of_exactly_the_gap_starts_a_turn():
+    assert group_segments([(0, 1), (1.5, 2), (2.25, 3)], 0.5) == [(0, 1), (1.5, 3)]
+
+
+def test_a_real_phone_call_is_split_and_plotted(real_data, tmp_path):
+    folder, name = real_data / "harper-valley", "0002f70f7386445b"
+    result = run(folder / f"audio/caller/{name}.wav", "--json", "--plot", tmp_path / "a.png")
+    turns = [voicekit.Segment(*turn.values()) for turn in json.loads(result.stdout)["turns"]]
+    for said in json.loads((folder / f"transcript/{name}.json").read_text()):
+        if said["speaker_role"] == "caller" and "[" not in said["human_transcript"]:
+            span = (said["start_ms"] / 1000, (said["start_ms"] + said["duration_ms"]) / 1000)
+            assert any(turn.overlaps(span) for turn in turns), said["human_transcript"]
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

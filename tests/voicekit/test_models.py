@@ -1,0 +1,78 @@
+import hashlib
+import shutil
+import subprocess
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import voicekit
+from voicekit.errors import ModelError
+from voicekit.models import silero, silero_dense, store
+from voicekit.paths import FIXTURES
+
+
+@pytest.fixture(scope="module")
+def windows():
+    samples = voicekit.load(FIXTURES / "vad/call_a.wav")
+    return np.lib.stride_tricks.sliding_window_view(samples, 576)[::512].copy()
+
+
+def test_the_rearranged_model_scores_as_the_original(windows):
+    state = silero.fresh_state()
+    feed = {"input": windows, "h": state[0], "c": state[1]}
+    original = store.session(store.SILERO_SEQUENCE).run(None, feed)[0]
+    assert original.min() < 0.1 and original.max() > 0.9
+    assert np.abs(silero.score_windows(windows, state)[0] - original).max() < 2e-5
+
+
+def test_the_rearranged_model_is_built_as_pinned():
+    built = silero_dense.build(store.fetch(store.SILERO_SEQUENCE))
+    assert hashlib.sha256(built).hexdigest() == silero_dense.SHA256
+
+
+def test_streams_scored_together_score_as_alone(windows):
+    streams = [windows[:100], windows[200:300], windows[300:400]]
+    together = np.stack(streams, axis=1).reshape(-1, 576)
+    scores = silero.score_windows(together, silero.fresh_state(3))[0].reshape(-1, 3).T
+    alone = [silero.score_windows(stream, silero.fresh_state())[0] for stream in streams]
+    assert np.abs(scores - alone).max() < 1e-6
+
+
+def test_a_damaged_copy_of_the_rearranged_model_is_rebuilt(tmp_path, monkeypatch):
+    shutil.copy(store.fetch(store.SILERO_SEQUENCE), tmp_path)
+    monkeypatch.setenv("VOICEKIT_MODELS", str(tmp_path))
+    silero_dense.path().write_bytes(b"damaged")
+    assert silero_dense.graph() == silero_dense.path().read_bytes() != b"damaged"
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    """A folder in place of the package index, holding a wheel with one small 'model'."""
+    model = store.Model("Tiny", "tiny==1", "tiny/m.onnx", hashlib.sha256(b"m").hexdigest(), "MIT")
+    with zipfile.ZipFile(tmp_path / "tiny-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(model.member, b"m")
+        metadata = "Metadata-Version: 2.1\nName: tiny\nVersion: 1\nRequires-Dist: torch\n"
+        wheel.writestr("tiny-1.dist-info/METADATA", metadata)
+        wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    monkeypatch.setenv("VOICEKIT_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr(store, "MODELS", (model,))
+    return model
+
+
+def test_a_model_is_fetched_without_dependencies_and_then_works_offline(index, monkeypatch):
+    path = store.fetch(index)
+    assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"m"
+    monkeypatch.delattr(subprocess, "run")
+    assert store.fetch(index) == path
+
+
+def test_a_download_with_another_hash_is_refused(index, monkeypatch):
+    other = replace(index, sha256="0" * 64)
+    monkeypatch.setattr(store, "MODELS", (other,))
+    with pytest.raises(ModelError, match=r"fails its SHA-256 check.*VOICEKIT_MODELS"):
+        store.fetch(other)
+    assert not list(store.folder().iterdir())
