@@ -12,12 +12,16 @@ from voicekit.display.scene import COLORS
 if TYPE_CHECKING:
     from voicekit.display.controls import checkbox, explore, picker, pickers, slider
     from voicekit.display.figures import axes
+    from voicekit.display.live import talk
     from voicekit.display.output import hear_agent, listen, show
+    from voicekit.display.voice import own_voice
 
 _MODULES = {
     "controls": ("checkbox", "explore", "picker", "pickers", "slider"),
     "figures": ("axes",),
     "output": ("hear_agent", "listen", "show"),
+    "live": ("talk",),
+    "voice": ("own_voice",),
 }
 
 __all__ = [
@@ -28,10 +32,12 @@ __all__ = [
     "explore",
     "hear_agent",
     "listen",
+    "own_voice",
     "picker",
     "pickers",
     "show",
     "slider",
+    "talk",
     "timeline",
 ]
 

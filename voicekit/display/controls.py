@@ -9,7 +9,7 @@ import ipywidgets
 from voicekit.chart import Chart
 from voicekit.display import still
 from voicekit.display.output import Shown, Thing, flatten, publish, still_of
-from voicekit.display.widget import Timeline
+from voicekit.display.widget import Timeline, explained
 
 Options = Iterable[Any] | Mapping[str, Any]
 
@@ -89,9 +89,9 @@ class Explorer(ipywidgets.VBox):
             values = {name: control.value for name, control in self._controls.items()}
             things = flatten([self._draw(**values)])
             self._views.children = [self._view(*numbered) for numbered in enumerate(things)]
-        except Exception as error:  # else it goes to a log that learners don't know of
+        except Exception as error:
             self._views.layout.display = "none"
-            self._problem.value = still.of_text(f"{type(error).__name__}: {error}").html
+            self._problem.value = still.of_text(explained(error)).html
         else:
             self._views.layout.display = None
             self._problem.value = ""

@@ -36,7 +36,7 @@ def axes(
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(color="#E4E7EB", linewidth=0.8)
         panel.set_axisbelow(True)
-    panels[0].set_title(title, loc="left", fontsize=11, fontweight="bold", parse_math=False)
+    panels[0].set_title(title, loc="left", y=1, fontsize=11, fontweight="bold", parse_math=False)
     panels[-1].set_xlabel(x, parse_math=False)
     return panels[0] if isinstance(y, str) else panels
 
@@ -52,6 +52,8 @@ def render(figure: Figure, like: Figure | None = None) -> tuple[bytes, int]:
         figure.set_layout_engine("none")
         for panel, model in zip(figure.axes, like.axes, strict=True):
             panel.set_position(model.get_position(original=True))
+            for axis, placed in ((panel.xaxis, model.xaxis), (panel.yaxis, model.yaxis)):
+                axis.set_label_coords(*placed.label.get_position(), placed.label.get_transform())
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     file = io.BytesIO()
@@ -62,4 +64,11 @@ def render(figure: Figure, like: Figure | None = None) -> tuple[bytes, int]:
 
 
 def _same_panels(these: Sequence[Axes], those: Sequence[Axes]) -> bool:
-    return [panel.get_ylabel() for panel in these] == [panel.get_ylabel() for panel in those]
+    return [_look(panel) for panel in these] == [_look(panel) for panel in those]
+
+
+def _look(panel: Axes) -> tuple[object, ...]:
+    """What sets a panel's margins: its labels, and how many digits its ticks need."""
+    low, high = panel.get_ylim()
+    digits = len(f"{low:.0f}"), len(f"{high:.0f}"), f"{high - low:.0e}".partition("e")[2]
+    return panel.get_ylabel(), panel.figure.bbox.height, digits

@@ -1,6 +1,7 @@
 """The interactive timeline: the kernel's side. The browser's side is in js/."""
 
 import json
+import traceback
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -14,6 +15,7 @@ from voicekit.audio import Samples, as_samples
 from voicekit.chart import Chart, Envelope, Track
 from voicekit.display.picture import describe
 from voicekit.display.scene import AXIS_HEIGHT, COLORS, Row, lay_out, outline_of, tracks_of
+from voicekit.errors import InputError, ModelError
 
 _SOURCES = Path(__file__).parent / "js"
 _track_ids = count()
@@ -30,6 +32,14 @@ def to_pcm(samples: Samples) -> bytes:
 
 def from_pcm(data: bytes | memoryview) -> Samples:
     return as_samples(np.frombuffer(data, "<i2"))
+
+
+def explained(error: Exception) -> str:
+    """An error in a widget's callback, for the page: JupyterLab would put it in an unseen log."""
+    if isinstance(error, InputError | ModelError):
+        return str(error)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} (in {place.name}, line {place.lineno}: {place.line})"
 
 
 class Timeline(anywidget.AnyWidget):

@@ -26,9 +26,10 @@ class Painter {
     const width = canvas.clientWidth;
     const style = getComputedStyle(canvas);
     Object.assign(this, { scene, view, ink: style.color, family: style.fontFamily });
-    canvas.width = width * devicePixelRatio;
-    canvas.height = scene.height * devicePixelRatio;
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    const size = [width, scene.height].map((length) => Math.round(length * devicePixelRatio));
+    if (`${size}` !== `${[canvas.width, canvas.height]}`) [canvas.width, canvas.height] = size;
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, width + 1, scene.height + 1);
     pen.textBaseline = "middle";
     pen.font = `12px ${this.family}`;
     const room = (row) => (row.button ? PLAY_BUTTON_ROOM : 0);
@@ -189,7 +190,8 @@ class Painter {
   /** The spans in view, in pixels. Words too narrow to read join in phrases. */
   boxes({ spans, role }) {
     const boxes = [];
-    for (const [start, end, text] of spans) {
+    for (const span of spans) {
+      const [start, end, text] = span;
       if (end < this.view[0] || start > this.view[1]) continue;
       const left = Math.max(this.x(start), this.left - 2);
       const right = Math.max(Math.min(this.x(end), this.right + 2), left + 1);
@@ -198,7 +200,8 @@ class Painter {
       if (adjoins && last.text.length * LETTER_WIDTH + 5 > left - last.left) {
         last.right = Math.max(last.right, right);
         last.text += ` ${text}`;
-      } else boxes.push({ left, right, text });
+        last.span = [last.span[0], Math.max(last.span[1], end), last.text];
+      } else boxes.push({ left, right, text, span });
     }
     return boxes;
   }

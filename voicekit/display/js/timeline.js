@@ -145,7 +145,8 @@ class Timeline {
 
   spanAt(row, time) {
     const slack = this.painter.time(NEAR_PIXELS) - this.painter.time(0);
-    const within = (by) => row?.spans.find(([start, end]) => start - by <= time && time <= end + by);
+    const spans = row ? this.painter.boxes(row).map((box) => box.span) : [];
+    const within = (by) => spans.findLast(([start, end]) => start - by <= time && time <= end + by);
     return within(0) ?? within(slack);
   }
 
@@ -264,7 +265,8 @@ class Timeline {
     const nearest = by > 0
       ? row.spans.find(([, end]) => end > this.time)
       : row.spans.findLast(([start]) => start < this.time);
-    const span = this.span ? row.spans[row.spans.indexOf(this.span) + by] : nearest;
+    const index = row.spans.indexOf(this.span);
+    const span = index < 0 ? nearest : row.spans[index + by];
     if (!span) return;
     this.seek(span[0]);
     this.choose(row, span);
