@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
-from voicekit.endpointing.budgets import Budget, BudgetStop
+from voicekit.endpointing.budgets import WORDS_OVERDUE_S, Budget, BudgetStop
 from voicekit.endpointing.dialogue import Dialogue
 from voicekit.endpointing.words import word_list
 from voicekit.turntaking import BotStarted, CallState, Event, Stop, TurnEnded
@@ -11,7 +11,6 @@ _RECENT_PAUSES = 5
 _LONGEST_HABIT_S = 1.3  # longer pauses come from looking something up, not from a way of talking
 _HABIT_MARGIN_S = 0.15
 _BLIP_S = 0.35
-_WORDS_OVERDUE_S = 0.45
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Best(BudgetStop):
             state.text
             and wordless
             and state.speech_s < _BLIP_S
-            and state.silence_s >= _WORDS_OVERDUE_S
+            and state.silence_s >= WORDS_OVERDUE_S
         ):
             return since_word_s
         return super().quiet_s(state)

@@ -8,6 +8,10 @@ from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError
 from voicekit.turntaking import CallState, Event, Stop, StopStrategy, Transcript
 
+WORDS_OVERDUE_S = 0.5  # this long after a sound, any words in it have arrived
+_CAP_S = 3.0
+_LONGEST_WORD_S = 1.2
+
 
 class Budget(NamedTuple):
     """How much silence to wait for, and why."""
@@ -17,7 +21,11 @@ class Budget(NamedTuple):
 
 
 class BudgetStop(StopStrategy):
-    """Ends the turn once the caller has been quiet for what `budget` allows."""
+    """Ends the turn once the caller has been quiet for what `budget` allows.
+
+    Where words stream in, noise that brings none can't hold a turn for much over three seconds.
+    The controller's own cap is longer, since it must also serve calls with no transcript.
+    """
 
     def __init__(self) -> None:
         self.last_word_s = -math.inf  # about when the latest word ended
@@ -37,13 +45,26 @@ class BudgetStop(StopStrategy):
         if isinstance(event, Transcript) and len(state.text.split()) > len(self._text.split()):
             self.last_word_s = state.now_s - WORD_LAG_S
         self._text = state.text
-        if not state.in_turn or state.speaking:
+        if not state.in_turn:
+            return None
+        if cap_s := self._cap_reached(state):
+            return Stop("hard cap", cap_s, despite_sound=True)
+        if state.speaking:
             return None
         if (situation := (state.text, state.bot_text, state.last_sound)) != self._asked:
             self._asked, self._budget = situation, self.budget(state)
         if self.quiet_s(state) >= self._budget.seconds:
             return Stop(self._budget.reason, self._budget.seconds)
         return None
+
+    def _cap_reached(self, state: CallState) -> float | None:
+        cap_s = max(_CAP_S, self.longest_hold_s + WORDS_OVERDUE_S)
+        if not state.words.streamed or state.stalled_s < cap_s:
+            return None
+        # A sound that has only just begun may be the caller, with the first word still to come.
+        young = state.silence_s < WORDS_OVERDUE_S and state.speech_s < _LONGEST_WORD_S
+        waiting = state.text and state.stalled_s >= cap_s + _LONGEST_WORD_S
+        return None if young and not waiting else cap_s
 
 
 class TwoBudgets(BudgetStop):

@@ -33,8 +33,10 @@ class Dialogue:
         words = split_words(text)
         if not self._courtesy.strip(words):
             return  # "okay" in the middle of an address leaves the question standing
-        unheard = self._asked == "request" and self._only_introduced(self._earlier)
-        self._asked = self._asks_for(words) or ("request" if unheard else "")
+        lists = self._lists
+        welcome = self._asked == "request" and self._only_introduced(self._earlier)
+        welcome &= (lists.greetings | lists.introductions).within(words)
+        self._asked = self._asks_for(words) or ("request" if welcome else "")
         self._earlier, self._agent_heard = [], True
 
     def caller_said(self, text: str) -> None:

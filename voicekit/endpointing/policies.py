@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from voicekit.endpointing.backchannels import BackchannelGuard
 from voicekit.endpointing.best import Best
-from voicekit.endpointing.budgets import TwoBudgets
+from voicekit.endpointing.budgets import WORDS_OVERDUE_S, TwoBudgets
 from voicekit.errors import InputError
 from voicekit.turntaking import (
     FRAME_S,
@@ -22,7 +22,6 @@ Policy = str | Callable[[], StopStrategy]
 
 Log = Callable[[Event | Decision], None]
 
-HARD_CAP_S = 4.0  # after the last new word, so that even on a noisy line the wait is under 5 s
 LONGEST_FIXED_S = 5.0
 READS_WORDS = ("two-budget", "best")
 
@@ -39,16 +38,15 @@ def controller_for(policy: Policy, language: str = "en", log: Log | None = None)
         case ("best", "", ""):
             return _guarded(Best(language=language), language, log)
         case ("smart-turn", "", ""):
-            stop = SmartTurnStop(needs_text=False)
-            return TurnController(stop=[stop], hard_cap_s=HARD_CAP_S, log=log)
+            return TurnController(stop=[SmartTurnStop(needs_text=False)], log=log)
     raise InputError(
         f'there is no policy "{policy}"; use best, two-budget, smart-turn or fixed:SECONDS'
     )
 
 
 def _guarded(stop: StopStrategy, language: str, log: Log | None) -> TurnController:
-    cap_s = max(HARD_CAP_S, stop.longest_hold_s + 1)
-    return TurnController([BackchannelGuard(language)], [stop], hard_cap_s=cap_s, log=log)
+    # A budget has already waited for the words, so the end of a turn hands them over at once.
+    return TurnController([BackchannelGuard(language)], [stop], stt_wait_s=WORDS_OVERDUE_S, log=log)
 
 
 def _fixed(text: str, log: Log | None) -> TurnController:

@@ -10,6 +10,7 @@ from voicekit.turntaking.recorded import Timed
 
 WORD_LAG_S = 0.3
 _LONGEST_PHRASE = 50  # words
+_LEAD_S = 0.1  # the VAD may hear a backchannel in the very frame in which it starts
 
 
 def timed_words(words: Sequence[Spoken], lag_s: float = WORD_LAG_S) -> Iterator[Timed]:
@@ -18,10 +19,10 @@ def timed_words(words: Sequence[Spoken], lag_s: float = WORD_LAG_S) -> Iterator[
     phrase: list[str] = []
     for word, following in zip(ordered, [*ordered[1:], Spoken(math.inf, math.inf)], strict=False):
         phrase.append(word.text)
+        yield word.end + lag_s, Transcript(" ".join(phrase))
         # Final only if the pause has already been heard by the time that the word arrives.
-        final = following.start >= word.end + lag_s or len(phrase) == _LONGEST_PHRASE
-        yield word.end + lag_s, Transcript(" ".join(phrase), final)
-        if final:
+        if following.start >= word.end + lag_s or len(phrase) == _LONGEST_PHRASE:
+            yield word.end + lag_s, Transcript(" ".join(phrase), final=True)
             phrase = []
 
 
@@ -36,7 +37,7 @@ def agent_context(truth: Truth) -> Iterator[Timed]:
     starts = [line.start for line in lines]
     told = 0
     for onset in sorted(
-        [turn.start for turn in truth.turns] + [b.start for b in truth.backchannels]
+        [turn.start for turn in truth.turns] + [b.start - _LEAD_S for b in truth.backchannels]
     ):
         said = lines[told : bisect_left(starts, onset)]
         told += len(said)

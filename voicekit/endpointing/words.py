@@ -83,7 +83,7 @@ class Numbers:
             elif word in self.one_digit:
                 counts.append(0 if before in self.tens else 1)
             elif word in self.sound_alikes:
-                counts.append(int(bool(counts and counts[-1])))
+                counts.append(int(before in self.one_digit or any(counts[-1:])))
             else:
                 counts.append(2 if word in self.two_digits or word in self.tens else 0)
         return counts
@@ -106,6 +106,7 @@ class WordList:
     backchannels: Phrases
     fillers: Phrases
     strandable: Phrases
+    linking: Phrases
     question_words: Phrases
     finished: Phrases
     greetings: Phrases
@@ -126,9 +127,10 @@ class WordList:
         words = split_words(text)
         if self.finished.ends(words):
             return False
-        if self.strandable.ends(words):
+        if self.linking.ends(words):
             return not self.question_words.within(words[-_CLAUSE_WORDS:-2])
-        return not words or self.dangling.ends(words) or self.fillers.ends(words)
+        lists = self.dangling, self.strandable, self.fillers
+        return not words or any(phrases.ends(words) for phrases in lists)
 
     def is_backchannel(self, text: str) -> bool:
         """Whether the text holds nothing but a listener's noises, such as "Mm-hmm, okay"."""

@@ -152,7 +152,7 @@ def _read_audacity(path: Path, caller: str | None) -> list[_Label]:
 
 def _has_times(row: str) -> bool:
     """Whether a line above the first label is a damaged label, and not a title or a header."""
-    return row[0].isdigit() or len(re.findall(r"\d[.,]\d", row)) > 1
+    return row[0].isdigit() or bool(re.search(r"\t\d|\s\d+[.,]\d+\s", row))
 
 
 def _speaker_names(texts: list[str], caller: str | None) -> set[str]:

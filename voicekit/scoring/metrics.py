@@ -134,6 +134,11 @@ def intervals(scores: Iterable[TurnScore]) -> dict[str, tuple[float, float]]:
     for name in ("truncation_rate", "hang_rate", "mean_wait_s", "median_wait_s", "p90_wait_s"):
         low, high = np.percentile([getattr(draw, name) for draw in draws], [2.5, 97.5])
         bounds[name] = (float(low), float(high))
+    # What never happened is in no resample either, so there the exact binomial limit stands in.
+    unseen = 1 - 0.025 ** (1 / len(ordered))
+    for name in ("truncation_rate", "hang_rate"):
+        exact = {(0.0, 0.0): (0.0, unseen), (1.0, 1.0): (1 - unseen, 1.0)}
+        bounds[name] = exact.get(bounds[name], bounds[name])
     return bounds
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import accumulate
 from pathlib import Path
@@ -28,7 +29,8 @@ def seconds(value: object, where: str) -> float:
 
 
 def span(start: object, end: object, text: str, where: str) -> Spoken:
-    spoken = Spoken(seconds(start, where), seconds(end, where), text.strip())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    spoken = Spoken(seconds(start, where), seconds(end, where), text)
     if spoken.end < spoken.start:
         raise InputError(f"{where}: ends at {spoken.end:g} s, before its start at {spoken.start:g}")
     return spoken

@@ -100,6 +100,7 @@ def test_truth_json_implies_turns_from_the_agent(read):
         ("a.txt", "", "holds no labels"),
         ("a.txt", "1\t2\tcaller\n3\toops\n", "line 2: expected start, end"),
         ("a.txt", "0:01\t0:02\tcaller\n3\t4\tcaller\n", "line 1: expected start, end"),
+        ("a.txt", "n/a\t2\tcaller\n3\t4\tcaller\n", "line 1: expected start, end"),
         ("a.txt", "1,5,2,5,caller\n", "line 1"),
         ("a.txt", "3\t2\tcaller\n", "before its start"),
         ("a.txt", "-1\t2\tcaller\n", "not a time"),

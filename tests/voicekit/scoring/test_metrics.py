@@ -4,7 +4,15 @@ from hypothesis import strategies as st
 
 from voicekit import InputError, Segment
 from voicekit.call import Truth
-from voicekit.scoring import by_speaker_kind, intervals, score_turns, summarise, true_turns
+from voicekit.scoring import (
+    Summary,
+    by_speaker_kind,
+    intervals,
+    score_turns,
+    summarise,
+    true_turns,
+    truncated_at,
+)
 
 
 def truth(*turns, kind=None):
@@ -79,6 +87,15 @@ def test_the_interval_widens_when_a_few_callers_take_all_the_cuts():
 def test_a_single_call_still_has_an_interval():
     low, high = intervals(hundred_turns(100))["truncation_rate"]
     assert low < 0.25 and high > 0.35
+
+
+def test_no_hang_in_a_hundred_turns_does_not_prove_a_rate_of_zero():
+    assert intervals(hundred_turns(1))["hang_rate"] == pytest.approx((0, 0.0362), abs=1e-4)
+
+
+def test_the_baseline_is_read_off_its_sweep_at_the_same_mean_wait():
+    sweep = [Summary(40, 4, 0, 1.5, 0, 0), Summary(40, 12, 0, 0.5, 0, 0)]
+    assert (truncated_at(0.75, sweep), truncated_at(0.4, sweep)) == (10, None)
 
 
 def test_split_by_speaker_kind_leaves_out_the_unknown():
