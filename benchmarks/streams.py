@@ -108,7 +108,7 @@ def compare_streams() -> None:
 
 
 def compare_resets() -> None:
-    speech = spoken(bank.find("I want to return", "cori")) / 10
+    speech = spoken(bank.find("I want to return", "cori")) * np.float32(0.1)
 
     def found(live: SpeechDetector, plain: Scorer) -> tuple[int, int]:
         frames = copy.deepcopy(live).push(Audio(speech))

@@ -40,17 +40,19 @@ def smart_turn() -> Callable[[ArrayLike, int], float]:
 
 def log_mel(samples: ArrayLike, sr: int = SAMPLE_RATE) -> Samples:
     """What the model sees: 80 mel bands by 800 steps of 10 ms, with the newest audio last."""
-    latest = as_samples(samples, sr)[-_LENGTH:].astype(np.float64)
+    latest = as_samples(samples, sr)[-_LENGTH:]
+    # The 8-bit model turns rounding errors into changes of probability, so each step has the
+    # precision that it has in Pipecat: single for this one, then double.
     audio = np.pad(latest, (_LENGTH - len(latest), 0))
     audio = (audio - audio.mean()) / np.sqrt(audio.var() + 1e-7)
     frames = sliding_window_view(np.pad(audio, _FFT // 2, "reflect"), _FFT)[::STEP][:-1]
     # Frames that lie wholly in the padding are all alike, so one stands for them.
     alike = max((_LENGTH - len(latest) - _FFT // 2) // STEP - 1, 0)
     spectrum = np.fft.rfft(frames[alike:] * np.hanning(_FFT + 1)[:-1])
-    power = (spectrum.real**2 + spectrum.imag**2).astype(np.float32)
-    bands = np.log10(np.maximum(_filters() @ power.T, np.float32(1e-10)))
+    power = spectrum.real**2 + spectrum.imag**2
+    bands = np.log10(np.maximum(_filters() @ power.T, 1e-10))
     bands = np.pad(bands, ((0, 0), (alike, 0)), "edge")
-    return (np.maximum(bands, bands.max() - 8) + 4) / 4
+    return ((np.maximum(bands, bands.max() - 8) + 4) / 4).astype(np.float32)
 
 
 def band_edges_hz() -> np.ndarray:
@@ -62,8 +64,8 @@ def band_edges_hz() -> np.ndarray:
 
 
 @cache
-def _filters() -> Samples:
+def _filters() -> np.ndarray:
     corners = sliding_window_view(band_edges_hz(), 3)
     bins = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
     triangles = [np.interp(bins, edges, [0, 2 / (edges[2] - edges[0]), 0]) for edges in corners]
-    return np.array(triangles, np.float32)
+    return np.array(triangles)
