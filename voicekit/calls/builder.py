@@ -76,6 +76,8 @@ def build_call(
         raise InputError(f"line must be one of {', '.join(LINES)}, not {line!r}")
     if not 1 <= turns <= MAX_TURNS:
         raise InputError(f"a call has 1 to {MAX_TURNS} turns, not {turns}")
+    if not set(pauses or ()) <= set(_BRISK):
+        raise InputError(f"pauses may follow the endings {', '.join(_BRISK)}, not {pauses}")
     rng = np.random.default_rng(seed)
     dialogue = _Dialogue(rng, voice or pick(rng, bank.VOICES))
     free_from = answer_from = 0.3

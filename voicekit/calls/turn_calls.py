@@ -22,6 +22,7 @@ NARROW_SEEN_S = (0.66, 0.8)
 
 # Silero sees each pause about 0.1 s shorter than it is.
 _INNER_S, _NARROW_S, _WIDE_S = (0.38, 0.44), 0.83, (1.45, 1.7)
+_TAIL_S = 1.4  # so that a method which waits out the longest gap sees the last turn end
 _QUIET_DBFS = -46
 _LONGEST_TURN_S = 3.0
 _TOPICS = ("request", "detail", "name", "date")
@@ -92,7 +93,7 @@ def _draft(rng: Generator, name: str, recipe: Recipe, voice: str) -> Call:
         now = end + (_NARROW_S if recipe.narrow and number == count - 1 else rng.uniform(*_WIDE_S))
         if number == 1:
             tape.noise("knock", sounds.knock(rng, level + 3), (end + now) / 2 - 0.1)
-    duration = end - 0.3 * tape.segments[-1].duration if recipe.unfinished else end + 0.6
+    duration = end - 0.3 * tape.segments[-1].duration if recipe.unfinished else end + _TAIL_S
     return tape.call(name, duration, rng.uniform(*recipe.floor_dbfs))
 
 

@@ -7,7 +7,7 @@ from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
 from autograder.labs.lab1.cases import GAIN_TOLERANCE, unheard_pairs
-from voicekit.audio import SAMPLE_RATE, Samples, dbfs
+from voicekit.audio import SAMPLE_RATE, Samples, as_samples, dbfs
 from voicekit.calls.echo_pair import EchoPair
 from voicekit.chart import Chart, Lane, Track
 from voicekit.simple_echo import delayed, estimate_echo, remove_echo
@@ -75,10 +75,17 @@ def check_remove_echo(attempt: Attempt) -> Outcome:
 
     def judge(case: tuple[EchoPair, int]) -> None:
         pair, delay = case
-        answer = attempt.call("remove_echo", pair.mic, pair.playback, delay, pair.gain)
+        mic = attempt.create(as_samples, pair.mic.copy())  # kept there, to see if it is changed
+        answer = attempt.call("remove_echo", mic, pair.playback, delay, pair.gain)
         residual = results.signal(answer, "the residual", len(pair.mic))
         where = f"With a delay of {delay} samples"
         judge_residual(where, residual, pair.mic, pair.playback, delay, pair.gain)
+        if not np.array_equal(results.signal(mic.call("copy"), "the microphone"), pair.mic):
+            raise Mistake(
+                "microphone changed",
+                "The residual is right, but `mic` itself was changed, so a second run would"
+                " subtract the echo twice. Work on `mic.copy()`.",
+            )
 
     cases = [*((pair, pair.delay) for pair in pairs), (pairs[0], 0)]
     return each_case(cases, judge, "Your residual holds the person and no echo.")

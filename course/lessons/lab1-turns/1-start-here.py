@@ -2,7 +2,9 @@
 # # Start here: when should the agent speak?
 #
 # **Goal:** hear the two ways in which a voice agent gets a turn wrong, and see why a faster model
-# cures neither. **Time:** 10 minutes. There is nothing to write yet.
+# cures neither.
+#
+# **Time:** 10 minutes. There is nothing to write yet.
 #
 # Run each cell with **Shift+Enter**, and turn your sound on.
 

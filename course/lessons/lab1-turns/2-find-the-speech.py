@@ -2,14 +2,16 @@
 # # Steps 1–3: find the speech
 #
 # **Goal:** run a loudness rule and a neural network on the same call, and count the mistakes of
-# each. **Time:** 35 minutes.
+# each.
 #
-# You write `energy_vad`, `silero_segments` and `count_errors`. They make `energy.json`,
-# `silero.json` and `score.json`.
+# **Time:** 35 minutes. You write `energy_vad`, `silero_segments` and `count_errors`. They make
+# `energy.json`, `silero.json` and `score.json`.
 
 # %%
 import json
 from pathlib import Path
+
+import numpy as np
 
 import voicekit
 from autograder.notebook import open_lab
@@ -101,7 +103,7 @@ lab.check("energy_vad")
 
 # %% [markdown]
 # Run it on the call and save the result. Then click a few of your segments to hear them, the one at
-# 6 s among them.
+# 6 s among them. Why are there so many more of them than phrases?
 
 # %%
 if lab.ready("energy_vad"):
@@ -120,9 +122,7 @@ if lab.ready("energy_vad"):
 # %%
 probabilities = voicekit.models.speech_probabilities(samples)
 belief = Curve("P(speech)", probabilities, 0.032, threshold=0.5, limits=(0, 1))
-display.show(
-    display.timeline(samples, loudness, belief, true_speech, title="Level and probability")
-)
+display.show(display.timeline(samples, loudness, belief, true_speech, title="Loud, or speech?"))
 
 # %% [markdown]
 # `voicekit.models.vad` makes segments of that curve. One opens after `min_speech` seconds above the
@@ -142,7 +142,7 @@ display.show(
 # %%
 demo = voicekit.models.vad(threshold=0.5, min_silence=0.1, min_speech=0.1)
 demo.accept_waveform(samples[:32000])
-print(f"The first segment starts at sample {demo.front.start} and has {len(demo.front.samples)}.")
+print(f"A segment starts at sample {demo.front.start} and is {len(demo.front.samples)} long.")
 
 # %% [markdown]
 # **Exercise.** Run it over a whole recording, 512 samples at a time, as a live call would.
@@ -184,6 +184,8 @@ if lab.ready("silero_segments"):
     Path("silero.json").write_text(json.dumps(to_records(silero, decimals=2)))
     parts = belief, true_speech, Lane("Silero", silero)
     display.show(display.timeline(samples, *parts, title=f"Silero: {len(silero)} segments"))
+    late = [min((end - true.end for _, end in silero), key=abs) for true in truth.speech_segments]
+    print(f"A typical segment ends {np.median(late):.2f} s after the speech does.")
 
 # %% [markdown]
 # ## Step 3: count the mistakes
@@ -205,14 +207,12 @@ def count_errors(truth, found):
     truth   [=====]     [=====]
     found      [====]             [==]     gives {"false_alarms": 1, "missed": 1}
     """
-
     # 1. Count the found segments that overlap nothing in truth.
     # 2. Count the true segments that overlap nothing in found.
     ### BEGIN SOLUTION
-    def lonely(segments, others):
-        return sum(not any(a0 < b1 and b0 < a1 for b0, b1 in others) for a0, a1 in segments)
-
-    return {"false_alarms": lonely(found, truth), "missed": lonely(truth, found)}
+    false_alarms = sum(not any(a0 < b1 and b0 < a1 for b0, b1 in truth) for a0, a1 in found)
+    missed = sum(not any(a0 < b1 and b0 < a1 for b0, b1 in found) for a0, a1 in truth)
+    return {"false_alarms": false_alarms, "missed": missed}
     ### END SOLUTION
 
 
@@ -230,7 +230,8 @@ if lab.ready("energy_vad", "silero_segments", "count_errors"):
     found = {"energy": energy_vad(samples), "silero": silero_segments(samples)}
     score = {name: count_errors(truth.speech_segments, found[name]) for name in found}
     Path("score.json").write_text(json.dumps(score))
-    print(*score.items(), sep="\n")
+    for name, counts in score.items():
+        print(name, counts)
 
 # %%
 lab.check("vad_files")
@@ -251,9 +252,7 @@ def marked(name, segments):
 
 if lab.ready("energy_vad", "silero_segments", "count_errors"):
     lanes = *marked("energy", energy_vad(samples)), *marked("Silero", silero_segments(samples))
-    display.show(
-        display.timeline(samples, true_speech, *lanes, title="Both VADs against the truth")
-    )
+    display.show(display.timeline(samples, true_speech, *lanes, title="Both VADs, marked"))
 
 # %% [markdown]
 # ## "You just picked a bad threshold"

@@ -2,10 +2,10 @@
 # # Steps 4–6: group the speech into turns
 #
 # **Goal:** write `turns.py`, find the gaps at which it is right, and measure how long they keep the
-# caller waiting. **Time:** 40 minutes.
+# caller waiting.
 #
-# You write `group_segments`, `detect_turns` and three short measurements. They make `turns.py`,
-# `sweep.json` and `latency.json`.
+# **Time:** 40 minutes. You write `group_segments`, `detect_turns` and three short measurements.
+# They make `turns.py`, `sweep.json` and `latency.json`.
 
 # %%
 import json
@@ -30,7 +30,8 @@ lab = open_lab("lab1-turns")
 # ## Segments are not turns
 #
 # A VAD ends a segment at every pause, even one for breath. Here are Silero's segments of `call_a`
-# again, under the turns that the caller really took.
+# again, under the turns that the caller really took. The agent's side is left out: each turn
+# change is just a longer silence.
 
 # %%
 samples = voicekit.load(FIXTURES / "vad/call_a.wav")
@@ -199,7 +200,7 @@ lab.check("sweep")
 # of a pause.
 
 # %%
-fine_gaps = np.arange(0.05, 1.8, 0.005)
+fine_gaps = np.arange(0.055, 1.8, 0.01)
 
 if lab.ready("group_segments", "sweep.json"):
     group, sweep = lab.answer("group_segments"), json.loads(Path("sweep.json").read_text())
@@ -284,19 +285,19 @@ lab.check("latency")
 quick = turn_call(seed=2, recipe="narrow").call
 hesitant = build_call(seed=2, kind="thinking", turns=2, between_s=2)
 others = [
-    (name, call, voicekit.models.speech_segments(call.samples))
-    for name, call in [("quick caller", quick), ("hesitant caller", hesitant)]
+    ("quick caller", quick, voicekit.models.speech_segments(quick.samples)),
+    ("hesitant caller", hesitant, voicekit.models.speech_segments(hesitant.samples)),
 ]
 
 
+# %%
 def draw_others(gap_s):
     charts = []
     for name, call, heard in others:
         turns, true_turns = group(heard, gap_s), call.truth.turns
         title = f"The {name}. Turns found: {len(turns)}. True turns: {len(true_turns)}."
-        charts.append(
-            display.timeline(call.samples, *judged(turns, true_turns, gap_s), title=title)
-        )
+        lanes = judged(turns, true_turns, gap_s)
+        charts.append(display.timeline(call.samples, *lanes, title=title))
     return charts
 
 

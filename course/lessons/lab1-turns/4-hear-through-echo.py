@@ -2,10 +2,10 @@
 # # Steps 7–8: hear the caller through the echo
 #
 # **Goal:** take the agent's own voice out of the microphone, and find the moment at which the
-# caller breaks in. **Time:** 35 minutes.
+# caller breaks in.
 #
-# You write `estimate_echo`, `remove_echo` and `make_report`. They make `residual.wav`,
-# `bargein.json` and `report.json`.
+# **Time:** 35 minutes. You write `estimate_echo`, `remove_echo` and `make_report`. They make
+# `residual.wav`, `bargein.json` and `report.json`.
 
 # %%
 import json
@@ -16,7 +16,7 @@ import numpy as np
 import voicekit
 from autograder.notebook import open_lab
 from voicekit import display
-from voicekit.chart import Chart, Lane, Mark, Track
+from voicekit.chart import Chart, Curve, Lane, Mark, Track
 from voicekit.models import speech_segments
 from voicekit.paths import FIXTURES
 from voicekit.scoring import read_truth
@@ -189,10 +189,11 @@ def with_residual(delay, gain, *parts):
     """The microphone, what is left of it, and what Silero makes of that."""
     residual = remove_echo(mic, playback, delay, gain)
     change_db = voicekit.dbfs(residual[:n]) - voicekit.dbfs(mic[:n])
-    rows = Track("microphone", mic), Track("residual", residual)
+    levels = [voicekit.dbfs(residual[i : i + 480]) for i in range(0, len(residual) - 480, 480)]
     return Chart(
         f"Delay {delay} samples, gain {gain:.3f}: the echo changes by {change_db:+.0f} dB",
-        tracks=rows,
+        tracks=[Track("microphone", mic), Track("residual", residual)],
+        curves=[Curve("residual's level", levels, 0.03, "dBFS", limits=(-70, -10))],
         lanes=[*parts, Lane("Silero on residual", speech_segments(residual))],
     )
 
@@ -206,8 +207,9 @@ if lab.ready("estimate_echo", "remove_echo"):
 # ### When the caller is in the estimate
 #
 # So far we knew that the first 1.5 s held only echo. This slider moves the stretch that your
-# estimate listens to. As it slides over the caller's words, watch the gain's last digits, and then
-# Silero's lane. How small an error makes the agent stop for its own voice again?
+# estimate listens to. As it slides over the caller's words, watch the gain's last digits, the
+# residual's level, and Silero's lane. How small an error makes the agent stop for its own voice
+# again?
 
 
 # %%
