@@ -4,14 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.models import store
+from voicekit.audio import Samples
+from voicekit.models import silero
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.decisions import Decision
 from voicekit.turntaking.detector import SpeechDetector, checked, frames_from
 from voicekit.turntaking.events import Audio
-
-_RATE = np.array(SAMPLE_RATE, np.int64)
 
 
 def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, list[Decision]]:
@@ -35,10 +33,9 @@ def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, lis
 
 
 def _score(detectors: list[SpeechDetector], windows: Samples) -> list[float]:
-    states = np.concatenate([detector.state for detector in detectors], axis=2)[:, 0]
-    feed = {"input": windows, "state": states, "sr": _RATE}
-    scores, states = store.session(store.SILERO).run(None, feed)
-    probabilities: list[float] = scores[:, 0].tolist()
+    states = np.concatenate([detector.state for detector in detectors], axis=2)
+    scores, states = silero.score_windows(windows, states)
+    probabilities: list[float] = scores.tolist()
     for row, detector in enumerate(detectors):
-        detector.advance(probabilities[row : row + 1], states[:, None, row : row + 1].copy())
+        detector.advance(probabilities[row : row + 1], states[:, :, row : row + 1].copy())
     return probabilities
