@@ -42,6 +42,8 @@ class Dialogue:
     def caller_said(self, text: str) -> None:
         """Keep the words of a turn that has ended, in case the same answer goes on."""
         self._earlier = (self._earlier + split_words(text))[-100:]
+        if not self._agent_heard and not self._only_introduced(self._earlier):
+            self._asked, self._earlier = "", []  # the agent's words are unknown: assume nothing
 
     def read(self, text: str) -> Reading:
         """How finished the answer is, with `text` as its latest words."""
@@ -76,7 +78,8 @@ class Dialogue:
         for stop, _, kind, start in sorted(found, reverse=True):
             lead_in = words[max(start - _LEAD_IN_WORDS, 0) : stop]
             cued = lists.asking.within(lead_in) or lists.question_words.within(lead_in)
-            if cued or kind == "anything_else" or len(words) <= _TERSE_WORDS:
+            terse = len(words) <= _TERSE_WORDS and not lists.wishes.within(words)
+            if cued or terse or kind == "anything_else":
                 return kind
         return ""
 
@@ -121,7 +124,7 @@ class Dialogue:
     def _only_introduced(self, words: Sequence[str]) -> bool:
         """Whether the words are at most greetings and a name."""
         lists = self._lists
-        if not lists.greetings or lists.requests.within(words):
+        if not lists.greetings or lists.requests.within(lists.greetings.strip(words)):
             return False
         introduction = next(lists.introductions.find(words), None)
         if introduction is None:
@@ -134,8 +137,9 @@ class Dialogue:
     def _answer(self, words: Sequence[str]) -> Reading:
         lists, asked = self._lists, self._asked
         if not self._courtesy.strip(words):
-            if asked and asked != "detail":
-                return Reading("open", "the question is not answered yet")
+            if asked:
+                level: Level = "unsure" if asked == "detail" else "open"
+                return Reading(level, "the question is not answered yet")
             if lists.thanks.ends(words) and len(words) > 1:
                 return Reading("answered", "thanks")
             return Reading("plausible", "an acknowledgement")

@@ -17,7 +17,7 @@ from voicekit.call import Call
 from voicekit.endpointing.policies import READS_WORDS, controller_for
 from voicekit.endpointing.replay import Replay
 from voicekit.errors import InputError
-from voicekit.models import store
+from voicekit.models import silero
 from voicekit.models.silero import HOP
 from voicekit.scoring.metrics import TurnScore, score_turns
 from voicekit.scoring.recordings import Recording
@@ -76,7 +76,7 @@ def evaluate(
         controller_for(policy, settings.language)
     if settings.recognise and not settings.language.lower().startswith("en"):
         raise InputError(f'the recogniser knows only English, not "{settings.language}"')
-    store.fetch(store.SILERO_SEQUENCE)
+    silero.session()
     work, jobs = partial(_evaluate_call, settings), min(jobs, len(recordings))
     if jobs <= 1:
         yield from map(work, recordings)

@@ -87,7 +87,7 @@ def crowd(rng: Generator, seconds: float = _NOISE_S) -> Samples:
         np.resize(
             np.roll(spoken(pick(rng, lines))[::-1], rng.integers(99_999)), to_samples(seconds)
         )
-        for _ in range(3)
+        for _ in range(5)
     ]
     return sounds.at_level(np.sum(voices, axis=0), -27)
 

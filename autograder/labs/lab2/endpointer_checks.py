@@ -11,6 +11,7 @@ from voicekit.call import Call
 from voicekit.calls import build_call
 from voicekit.endpointing import hard_calls
 from voicekit.scoring import HANG_S, Summary, TurnScore, summarise
+from voicekit.turntaking import FRAME_S, frames_of
 
 # Every submission meets these same last words, so a gap in a word list costs the same each time.
 STALLS = (("the", "is", "and", "on"), ("with", "to", "my", "if"), ("is", "but", "for", "because"))
@@ -43,7 +44,7 @@ def check_wait(attempt: Attempt) -> Outcome:
 def check_no_hangs(attempt: Attempt) -> Outcome:
     seed = attempt.seed("hangs")
     cases = [
-        (hard_calls.steady_noise(seed), _ends_in_noise),
+        (_unbroken_noise(seed), _ends_in_noise),
         (build_call(seed, turns=1, line="noisy"), _ends_on_a_noisy_line),
         (hard_calls.long_turn(seed), _keeps_a_long_turn),
         (hard_calls.wordless(seed), _closes_an_empty_turn),
@@ -65,6 +66,17 @@ def check_backchannels(attempt: Attempt) -> Outcome:
 def _thinking_runs(attempt: Attempt) -> list[Run]:
     seed = attempt.seed("thinking")
     return [run(attempt, hard_calls.hesitant(seed + n, words)) for n, words in enumerate(STALLS)]
+
+
+def _unbroken_noise(seed: int) -> Call:
+    """Now and then the VAD finds a gap in a crowd, which would let a faulty cap through."""
+    while True:
+        call = hard_calls.steady_noise(seed)
+        end = call.truth.turns[0].end
+        frames = frames_of(call.samples)[int((end + 0.2) / FRAME_S) : int((end + 5.1) / FRAME_S)]
+        if all(frame.probability >= 0.5 for frame in frames):
+            return call
+        seed += 1
 
 
 def _summary(runs: list[Run]) -> tuple[Summary, dict[str, float]]:

@@ -214,6 +214,25 @@ except InputError as error:
     print(error)
 
 # %% [markdown]
+# ## Try your own voice
+#
+# Record yourself, and stop to think in the middle of a sentence. Then drag across each of your
+# turns to mark it, and see your endpointer's score. The recording stays on your own server, outside
+# this lab's folder, and is not submitted. The words come from a small recogniser, if one is
+# installed, and it mishears a good deal. With no words, every turn gets the long budget.
+
+# %%
+if lab.ready("Endpointer"):
+    display.own_voice(endpointer=lab.answer("Endpointer"))
+
+# %% [markdown]
+# Now live. Say something that is finished, and then something that stops on "the".
+
+# %%
+if lab.ready("Endpointer"):
+    display.talk(endpointer=lab.answer("Endpointer"))
+
+# %% [markdown]
 # ## Before you hand in
 #
 # Save all three notebooks. In a terminal, `voicecourse check` runs every check at once.

@@ -79,6 +79,8 @@ PHONE, ADDRESS = "what is your phone number", "And your address?"
     ("agent", "caller", "level"),
     [
         (HELP, "Hi.", "owed"),
+        (HELP, "Hi, how are you?", "owed"),
+        ("Have a nice day.", "Thank you.", "answered"),
         (HELP, "Hi Sam, this is Ada King, and, um", "owed"),
         (HELP, "Hi, this is Ada King. My parcel came without its lid.", "unsure"),
         (HELP, "Hi, I'm Ada, I'd like to book", "open"),
@@ -105,6 +107,13 @@ def test_how_finished_an_answer_is(agent, caller, level):
     dialogue = Dialogue(ENGLISH)
     dialogue.agent_said(agent)
     assert dialogue.read(caller).level == level
+
+
+def test_with_no_word_of_the_agents_only_the_first_turn_owes_a_request():
+    dialogue = Dialogue(ENGLISH)
+    assert dialogue.read("This is Ada").level == "owed"
+    dialogue.caller_said("This is Ada, I need a table")
+    assert dialogue.read("It's Friday").level == "plausible"
 
 
 def test_a_number_goes_on_across_the_agents_okay():

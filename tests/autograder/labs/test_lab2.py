@@ -1,0 +1,104 @@
+# ruff: noqa: E501
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+
+from autograder.labs.lab2 import LAB, driving
+from autograder.testing import grade_code, solution
+from voicekit.endpointing.chunks import ChunkedCall
+
+NAME = "lab2-endpointing"
+CHECKS = {check.id: check for check in LAB.checks}
+WRITTEN = sum(question.points for question in LAB.questions)
+BUDGET = "self.finished_s if looks_finished(turn.text) else self.dangling_s"
+
+
+def changed(old, new):
+    assert old in solution(NAME)
+    return solution(NAME).replace(old, new)
+
+
+def test_the_masters_answers_earn_every_point():
+    report = grade_code(NAME, solution(NAME))
+    assert (report.score, WRITTEN) == (90, 10)
+
+
+def test_a_fixed_timeout_stays_under_half_even_with_the_cap_the_guard_and_all_else_right():
+    report = grade_code(NAME, changed(BUDGET, "0.9"))
+    assert report.score + WRITTEN == 48
+
+
+class Unboxed:
+    """An attempt at trusted code, run in this process: quick enough for a sweep."""
+
+    def __init__(self, code, seed):
+        self.names, self._seed, self.once = {}, seed, cache(lambda function: function(self))
+        exec(code, self.names)
+
+    def seed(self, label):
+        return self._seed
+
+    def create(self, name, *args):
+        made = self.names[name](*args)
+        return SimpleNamespace(call=lambda method, *args: getattr(made, method)(*args))
+
+
+@pytest.fixture
+def heard_once(monkeypatch, heard={}):  # noqa: B006
+    """The VAD hears each call once, however many answers are tried on it."""
+    monkeypatch.setattr(
+        driving,
+        "ChunkedCall",
+        lambda call: heard.get(call) or heard.setdefault(call, ChunkedCall(call)),
+    )
+
+
+def test_no_fixed_timeout_earns_more_than_half(heard_once):
+    for hundredths in (5, 35, 55, 70, 80, 85, 90, 95, 100, 110, 130, 200, 600):
+        attempt = Unboxed(changed(BUDGET, str(hundredths / 100)), 1)
+        lost = sum(
+            (1 - CHECKS[name].run(attempt).share) * CHECKS[name].points
+            for name in ("truncation", "wait")
+        )
+        assert 100 - lost <= 50, hundredths
+
+
+@pytest.mark.parametrize(
+    ("check", "old", "new", "kind", "score"),
+    [
+        # The five faults of the first fix.
+        ("no_hangs", "elif turn.stalled_s", "elif chunk.speech < 0.5 and turn.stalled_s", "hangs in noise", 7.5),
+        ("no_hangs", "turn.stalled_s >= self.cap_s", "turn.stalled_s >= 3 or chunk.time_s >= 8", "cuts a long turn", 7.5),
+        ("truncation", "words[-1] not in dangling", 'words[-1] not in set(dangling) - {"is", "on"}', "cuts off", 20.25),
+        ("backchannels", "turn.over_agent and ", "", "drops an answer", 5),
+        ("truncation", "words = split_words(text)", "words = text.split()", "cuts off", 0),
+        # Other ways to go wrong.
+        ("backchannels", "turn.over_agent and ", "False and ", "answers a backchannel", 5),
+        ("backchannels", " and set(split_words(turn.text)) <= BACKCHANNELS", "", "drops an interruption", 7.5),
+        ("wait", "return reason", "return None", "too slow", 0),
+        ("wait", "return reason", "return chunk.time_s", "wrong shape", 0),
+        ("fixed_timeout", 'self.last_speech_s = None\n            return "', 'return "', "ends repeatedly", 0),
+        ("split_words", "text.lower()", "text", "wrong words", 0.4),
+        ("looks_finished", "bool(words) and words[-1] not in dangling", "True", "dangling taken as finished", 0),
+        ("turn", "if chunk.words:", "if chunk.words and chunk.speech >= 0.5:", "wrong text", 0),
+        ("cut_offs", "end - 0.1", "end", "wrong records", 0),
+    ],
+    ids=lambda value: str(value)[:24],
+)  # fmt: skip
+def test_a_mistake_is_named_and_costs_its_share(heard_once, check, old, new, kind, score):
+    if CHECKS[check].points >= 10 and kind != "wrong shape":  # whole calls are slow in the sandbox
+        outcome = CHECKS[check].run(Unboxed(changed(old, new), 1))
+        assert (outcome.kind, outcome.share * CHECKS[check].points) == (kind, score)
+        return
+    result = grade_code(NAME, changed(old, new), only=[check])[check]
+    assert (result.kind, result.score) == (kind, pytest.approx(score, abs=0.06))
+
+
+def test_the_librarys_word_list_is_no_answer():
+    code = """
+from voicekit.endpointing import word_list
+def looks_finished(text):
+    return not word_list().dangles(text)
+"""
+    assert grade_code(NAME, code, only=["looks_finished"]).score == 0
