@@ -12,7 +12,7 @@ from voicekit.turntaking.completion import (
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.decisions import Decision, Kind, times_of
 from voicekit.turntaking.detector import SpeechDetector, frames_of
-from voicekit.turntaking.empty import EmptyTurn
+from voicekit.turntaking.empty import EmptyTurn, Recovery
 from voicekit.turntaking.events import (
     FRAME_S,
     Audio,
@@ -36,7 +36,6 @@ from voicekit.turntaking.events import (
 from voicekit.turntaking.lanes import decision_lanes
 from voicekit.turntaking.log import DecisionLog, decision_record, read_log, replay
 from voicekit.turntaking.recorded import in_order, run
-from voicekit.turntaking.recovery import Recovery
 from voicekit.turntaking.rehearsal import Actor, Rehearsal, ScriptedBot, rehearse, sketch
 from voicekit.turntaking.speech import SpeechRule
 from voicekit.turntaking.starts import (

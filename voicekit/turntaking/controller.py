@@ -13,7 +13,7 @@ from voicekit.turntaking.ballot import Ballot, Merge, Mode
 from voicekit.turntaking.consulting import Consultant
 from voicekit.turntaking.decisions import Decision, Kind
 from voicekit.turntaking.detector import SpeechDetector
-from voicekit.turntaking.empty import EmptyRule
+from voicekit.turntaking.empty import EmptyRule, Recovery
 from voicekit.turntaking.events import (
     Audio,
     BotFailed,
@@ -62,7 +62,7 @@ class TurnController:
         stop_merge: Merge = "replace",
         recommended: Sequence[StartStrategy | StopStrategy] = (),
         mute: Sequence[Callable[[CallState], bool]] = (),
-        on_empty: EmptyRule = defaults.on_empty,
+        on_empty: EmptyRule | None = None,
         idle_s: float | None = None,
         stop_timeout_s: float = 5.0,
         hard_cap_s: float | None = None,
@@ -81,7 +81,7 @@ class TurnController:
         self.consultant = Consultant(executor)
         tracker = SpeechTracker(speech or SpeechRule())
         self.state = CallState(tracker, self.consultant, stt_wait_s, realtime)
-        self._answers = Answers(self.state, self._decide, on_empty)
+        self._answers = Answers(self.state, self._decide, on_empty or Recovery())
         self._turns = Turns(
             self.state,
             self._decide,

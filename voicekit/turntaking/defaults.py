@@ -1,7 +1,5 @@
 """What a controller uses where it is given nothing."""
 
-from voicekit.turntaking.empty import EmptyTurn
-from voicekit.turntaking.recovery import Recovery
 from voicekit.turntaking.starts import TranscriptStart, VadStart
 from voicekit.turntaking.stops import SmartTurnStop
 from voicekit.turntaking.strategy import StartStrategy, StopStrategy
@@ -13,7 +11,3 @@ def start() -> list[StartStrategy]:
 
 def stop() -> list[StopStrategy]:
     return [SmartTurnStop()]
-
-
-def on_empty(turn: EmptyTurn) -> str | None:
-    return Recovery()(turn)

@@ -84,7 +84,8 @@ class SmartTurnStop(StopStrategy):
     def _note(self, verdict: Verdict) -> None:
         if isinstance(verdict.value, float):
             self._complete = verdict.value > self.threshold
-            self._finding = f"{'' if self._complete else 'in'}complete ({verdict.value:.2f})"
+            finding = "complete" if self._complete else "still quiet after incomplete"
+            self._finding = f"{finding} ({verdict.value:.2f})"
         else:
             self._finding = f"the analyzer failed: {verdict.error}"
 

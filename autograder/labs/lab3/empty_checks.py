@@ -1,0 +1,88 @@
+"""`on_empty_turn`: every case needs at least one prompt, so never answering earns nothing."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from autograder.attempt import Attempt
+from autograder.checks import Mistake, Outcome, each_case
+from autograder.labs.lab3.scenario import REQUESTS, Scenario, at, pick
+from voicekit.turntaking import EmptyTurn, Kind, SpeechTimeoutStop, TurnController, rehearse
+
+_TIMEOUT_S = 1.5
+_CLOSES_AFTER_S = _TIMEOUT_S + 0.2  # counted from when the VAD hears the cough stop
+
+
+class Take(NamedTuple):
+    scenario: Scenario
+    realtime: bool = False
+    prompts_differ: bool = False
+
+
+def check_empty_turns(attempt: Attempt) -> Outcome:
+    def rule(turn: EmptyTurn) -> str | None:
+        prompt = attempt.call("on_empty_turn", turn)
+        if prompt is not None and not isinstance(prompt, str):
+            kind = type(prompt).__name__
+            raise Mistake("wrong shape", f"`on_empty_turn` should give text or None, not a {kind}.")
+        return prompt and prompt.strip()
+
+    def judge(takes: list[Take]) -> None:
+        for scenario, realtime, prompts_differ in takes:
+            controller = TurnController(
+                stop=SpeechTimeoutStop(),
+                on_empty=rule,
+                stop_timeout_s=_TIMEOUT_S,
+                realtime=realtime,
+            )
+            call = rehearse(controller, *scenario.script())
+            scenario.judge(call)
+            for first, second in pairwise(call.of(Kind.ANSWER) if prompts_differ else ()):
+                if first.prompt == second.prompt:
+                    scenario.fail(call, second.time_s, "Both recoveries have the same prompt.")
+
+    rng = np.random.default_rng(attempt.seed("empty_turns"))
+    return each_case(cases(rng), judge, "The bot is never left stranded, and never nags.")
+
+
+def cases(rng: Generator) -> Iterator[list[Take]]:
+    def coughs(call: Scenario, count: int, answered: int, from_s: float = 0) -> Scenario:
+        """Each cough stops the bot: first its own line, then each recovery."""
+        start, due = from_s, call.due.get(Kind.ANSWER, [])
+        for number in range(count):
+            if number == 0 or number > answered:
+                call.bot_talks(start, start + 5)
+            start = call.cough(start + rng.uniform(1, 1.6)) + _CLOSES_AFTER_S
+            due += [at(start, prompted=True)] if number < answered else []
+        call.duration_s = start + 1
+        return call.expect(Kind.ANSWER, *due, then_s=1)
+
+    def stranded() -> Take:
+        advice = "An empty turn with `turn.interrupted` needs a prompt, or the bot stays silent."
+        return Take(coughs(Scenario("A cough stops the bot", "no recovery", advice), 1, 1))
+
+    advice = "`turn.recoveries` is 0 and then 1. Each needs a prompt of its own."
+    call = coughs(Scenario("A second cough stops the recovery", "second recovery", advice), 2, 2)
+    yield [stranded(), Take(call, prompts_differ=True)]
+
+    advice = "After two recoveries in a row, give None: the noise will stop a third as well."
+    call = coughs(Scenario("The coughing goes on", "unbounded recoveries", advice), 4, 2)
+    yield [stranded(), Take(call)]
+
+    advice = "Use `turn.recoveries`, which words reset, and keep no count of your own."
+    call = coughs(Scenario("Two coughs, a question, and a cough", "own count", advice), 2, 2)
+    end = call.say(call.duration_s + 2, pick(rng, REQUESTS))
+    call.due[Kind.ANSWER].append(at(end + 0.8, prompted=False))
+    yield [stranded(), Take(coughs(call, 1, 1, from_s=end + 4))]
+
+    advice = "If the bot was only waiting, nothing is stuck. Give None."
+    call = Scenario("A cough while the bot waits", "answers noise", advice)
+    call.duration_s = call.cough(call.bot_talks(0, 2) + rng.uniform(1, 2)) + 3
+    yield [stranded(), Take(call.expect(Kind.ANSWER))]
+
+    advice = "With `turn.realtime` the model heard the sound itself. Give None."
+    call = coughs(Scenario("A cough stops a realtime model", "ignores realtime", advice), 1, 0)
+    yield [stranded(), Take(call, realtime=True)]
