@@ -83,7 +83,7 @@ def _player(name: str, samples: Samples) -> str:
     file = io.BytesIO()
     soundfile.write(file, samples, SAMPLE_RATE, format="MP3")
     return (
-        f'<div class="vk-player"><audio controls preload="none" aria-label="{escape(name)}"'
+        f'<div class="vk-player"><audio controls preload="metadata" aria-label="{escape(name)}"'
         f' src="data:audio/mpeg;base64,{b64encode(file.getvalue()).decode()}"></audio>'
         f" <span>{escape(name)}</span></div>"
     )

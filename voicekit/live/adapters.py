@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from voicekit.audio import SAMPLE_RATE
+from voicekit.endpointing.chunks import Chunker, Listener
 from voicekit.turntaking import CallState, Event, Frame, Stop, StopStrategy
 
 _CONTEXT_S = 3.0
@@ -27,3 +28,15 @@ class TurnsStop(StopStrategy):
         wait_s = max(ends) + self._gap_s - len(recent) / SAMPLE_RATE if ends else _RETRY_S
         self._due_s = state.now_s + min(wait_s, _RETRY_S)
         return Stop("the gap has passed", self._gap_s) if wait_s <= 0 else None
+
+
+class EndpointerStop(StopStrategy):
+    """Lab 2's `Endpointer`, given every chunk of the call."""
+
+    def __init__(self, endpointer: Listener) -> None:
+        self._endpointer, self._chunker = endpointer, Chunker()
+
+    def hear(self, event: Event, state: CallState) -> Stop | None:
+        chunk = self._chunker.push(event)
+        reason = chunk and self._endpointer.push(chunk)
+        return Stop(str(reason), despite_sound=True) if reason else None

@@ -1,5 +1,6 @@
 """What each lab exports, as one kind of thing: a turn controller."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
+from voicekit.endpointing.backchannels import BackchannelGuard
 from voicekit.endpointing.recogniser import Recogniser, recognised_words
-from voicekit.live.adapters import TurnsStop
+from voicekit.live.adapters import EndpointerStop, TurnsStop
 from voicekit.scoring.metrics import HANG_S
 from voicekit.segments import Segment
 from voicekit.turns import detect_turns
@@ -18,6 +20,7 @@ from voicekit.turntaking import (
     BotStopped,
     Event,
     Kind,
+    StartStrategy,
     TurnController,
     VadStart,
     run,
@@ -68,10 +71,23 @@ class Detector:
         """A controller for one call."""
         if self.controller:
             return self.controller()
-        start = VadStart()
-        stop = TurnsStop(self.turns, self.gap_s)
-        # The reply is canned, so a turn is answered whether or not any words were heard.
-        return TurnController([start], [stop], realtime=True, on_empty=lambda _: "Answer.")
+        return TurnController(
+            [self._start()],
+            [
+                EndpointerStop(self.endpointer())
+                if self.endpointer
+                else TurnsStop(self.turns, self.gap_s)
+            ],
+            # With no limits of the controller's own, a detector that hangs is seen to hang.
+            stop_timeout_s=math.inf,
+            hard_cap_s=math.inf,
+            # The reply is canned, so a turn is answered at once, with or without its words.
+            realtime=True,
+            on_empty=lambda _: "Answer.",
+        )
+
+    def _start(self) -> StartStrategy:
+        return BackchannelGuard() if self._hears_words else VadStart()
 
     def on_recording(self, samples: Samples) -> tuple[list[Segment], list[float]]:
         """The turns that it finds in a recording, and when it declares each to be over."""

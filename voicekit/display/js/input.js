@@ -89,10 +89,8 @@ function watchKeys(timeline, surface, signal) {
     Backspace: () => timeline.unmark(),
   };
   const onKey = (event) => {
-    // AltGr, which types brackets on many keyboards, comes as Ctrl+Alt.
-    if (!actions[event.key] || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    if (!actions[event.key] || isForJupyter(event)) return;
     event.preventDefault();
-    event.stopPropagation();
     actions[event.key](event);
   };
   surface.addEventListener("keydown", onKey, { signal });

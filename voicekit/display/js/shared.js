@@ -17,10 +17,14 @@ function statusLine(text) {
   return make("div", { className: "vk-status", role: "status" }, text);
 }
 
-/** A widget's outer element. Keys pressed inside it don't reach JupyterLab's shortcuts. */
+/** Save, run the cell and the like. AltGr, which types brackets on many keyboards, is Ctrl+Alt. */
+const isForJupyter = ({ key, ctrlKey, altKey, metaKey, shiftKey }) =>
+  metaKey || (ctrlKey && !altKey) || (shiftKey && key === "Enter");
+
+/** A widget's outer element. Plain keys stay inside it: to JupyterLab, "d d" deletes the cell. */
 function panel(className, ...children) {
   const element = make("div", { className: `vk ${className} mathjax_ignore` }, ...children);
-  element.dataset.lmSuppressShortcuts = "true";
+  element.addEventListener("keydown", (event) => isForJupyter(event) || event.stopPropagation());
   return element;
 }
 
