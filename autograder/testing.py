@@ -4,11 +4,13 @@
 """
 
 import sys
+import tempfile
 from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from autograder import masters
 from autograder.catalog import find_lab
@@ -57,7 +59,10 @@ def run_notebooks(notebooks: Mapping[str, NotebookNode], folder: Path) -> None:
     for name, notebook in notebooks.items():
         (folder / f"{name}.ipynb").write_text(masters.as_file(notebook), "utf-8")
     for name, notebook in notebooks.items():
-        NotebookClient(notebook, timeout=600).execute(cwd=str(folder))
+        with tempfile.TemporaryDirectory() as sockets:
+            local = {"transport": "ipc", "ip": f"{sockets}/kernel"}
+            config = Config(KernelManager={} if sys.platform == "win32" else local)
+            NotebookClient(notebook, timeout=600, config=config).execute(cwd=str(folder))
         (folder / f"{name}.ipynb").write_text(masters.as_file(notebook), "utf-8")
 
 

@@ -105,6 +105,12 @@ def _check_rate(rate: float, name: AnyPath) -> None:
         raise InputError(f"{name}: a sample rate of {rate} Hz is outside {MIN_RATE}-{MAX_RATE} Hz")
 
 
+class _ReadOnce(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Or soundfile seeks after each block, and an MP3 decoder that seeks drops a frame."""
+        return False
+
+
 @contextmanager
 def _open(path: AnyPath) -> Iterator[soundfile.SoundFile]:
     if not Path(path).is_file():
@@ -114,7 +120,7 @@ def _open(path: AnyPath) -> Iterator[soundfile.SoundFile]:
         raise InputError(f"{path}: the file is empty")
     try:
         # From a file object the format is told by content, never by the name's ending.
-        with Path(path).open("rb") as raw, soundfile.SoundFile(raw.fileno(), closefd=False) as file:
+        with Path(path).open("rb") as raw, _ReadOnce(raw.fileno(), closefd=False) as file:
             _check_rate(file.samplerate, path)
             if file.frames > MAX_HOURS * 3600 * file.samplerate:
                 raise InputError(f"{path}: longer than the limit of {MAX_HOURS} hours, or damaged")

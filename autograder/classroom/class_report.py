@@ -34,7 +34,7 @@ class Overview:
         for check in standing.result["checks"]:
             self.passes[check["id"]] += not check["kind"]
             self.points[check["id"]] += check["score"]
-            if check["kind"]:
+            if check["kind"] not in ("", "not written"):
                 self.mistakes[check["title"], check["kind"]] += 1
             if "leaderboard" in check["figures"]:
                 self.leaderboard.append((check["figures"]["leaderboard"], alias))
@@ -53,7 +53,7 @@ def write_class_report(course: Course, assignment: str) -> tuple[Path, Overview]
     folder.mkdir(mode=0o700, exist_ok=True)
     page = pages.render(
         "class_report.html",
-        title=f"{lab.title}: the class",
+        title=f"Class report. {lab.title}",
         lab=lab,
         overview=overview,
         total=total,
@@ -63,7 +63,7 @@ def write_class_report(course: Course, assignment: str) -> tuple[Path, Overview]
     )
     (folder / f"{assignment}.html").write_text(page, "utf-8")
     if leaders:
-        page = pages.render("leaderboard.html", title=f"{lab.title}: leaderboard", leaders=leaders)
+        page = pages.render("leaderboard.html", title=f"Leaderboard. {lab.title}", leaders=leaders)
         (folder / f"{assignment}-leaderboard.html").write_text(page, "utf-8")
     return folder / f"{assignment}.html", overview
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from autograder.catalog import lab_names
 from autograder.classroom.course import CONFIG_FILE, FORMAT_VERSION, Course
+from autograder.classroom.gradebook import open_gradebook
 from autograder.classroom.sources import refresh_sources
 from autograder.paths import COURSE, SECRET_FILE
 from voicekit import InputError
@@ -58,6 +59,8 @@ def create_course(root: Path, course_id: str, exchange: Path | None = None) -> C
 
     course = Course.find(root)
     assert course
+    with open_gradebook(course):
+        pass
     for assignment in lab_names():
         refresh_sources(course, assignment)
     return course

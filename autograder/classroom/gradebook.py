@@ -4,6 +4,9 @@ nbgrader's own methods commit at every step and total the whole class at every l
 its tables by their keys: one transaction a submission, at a cost that doesn't grow with the class.
 """
 
+import os
+import shutil
+import sysconfig
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -164,12 +167,21 @@ class Book:
 
 
 @contextmanager
-def open_book(course: Course, assignment: str) -> Iterator[Book]:
+def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
+    """Makes it if it is new. For that nbgrader runs `alembic`, even from an inactive venv."""
+    if not shutil.which("alembic"):
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     try:
         with api.Gradebook(course.directory.db_url, course.directory.course_id) as gradebook:
-            yield Book(gradebook, assignment)
+            yield gradebook
     except OperationalError as error:
         raise InputError(f"the gradebook can't be used: {error.orig}") from error
+
+
+@contextmanager
+def open_book(course: Course, assignment: str) -> Iterator[Book]:
+    with open_gradebook(course) as gradebook:
+        yield Book(gradebook, assignment)
 
 
 def _row(connection: Connection, table: Table, **key: str) -> Any:

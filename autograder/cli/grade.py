@@ -46,7 +46,7 @@ def command(
         )
         return
     click.echo(
-        "This run: " + ", ".join(f"{n} {what.replace('_', ' ')}" for what, n in tally.items())
+        "This run: " + ", ".join(f"{what.replace('_', ' ')} {n}" for what, n in tally.items())
     )
-    click.echo("The class: " + ", ".join(f"{n} {state}" for state, n in overview.states.items()))
+    click.echo("The class: " + ", ".join(f"{state} {n}" for state, n in overview.states.items()))
     click.echo(f"Report: {report}")

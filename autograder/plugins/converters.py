@@ -22,7 +22,7 @@ from autograder.classroom.batch import grade_class
 from autograder.classroom.class_report import write_class_report
 from autograder.classroom.course import Course
 from autograder.classroom.feedback import write_feedback
-from autograder.classroom.gradebook import open_book
+from autograder.classroom.gradebook import open_book, open_gradebook
 from autograder.classroom.sources import refresh_sources
 from autograder.submission.written import ANSWER_PROMPT
 from voicekit.errors import InputError, ModelError
@@ -38,6 +38,8 @@ def _generate_assignment(converter: Any, course: Course, assignment: str, stock:
     """From a folder that holds only the masters' notebooks, whatever else lies in source/."""
     converter.config.ClearSolutions.setdefault("text_stub", ANSWER_PROMPT)
     notebooks = refresh_sources(course, assignment)
+    with open_gradebook(course):
+        pass
     with tempfile.TemporaryDirectory(dir=course.root, prefix=".source-") as clean:
         settings = {"source_directory": Path(clean).name, "assignment_id": assignment}
         with temp_attrs(course.directory, **settings):

@@ -50,11 +50,13 @@ def test_every_encoding_gives_the_clean_files_turns(call, tmp_path, name, subtyp
     assert np.abs(np.subtract(turns, detect_turns(call))).max() <= (0.3 if rate == 8000 else 0.1)
 
 
-def test_reading_in_blocks_changes_no_sample(call, tmp_path):
+@pytest.mark.parametrize("rate", [8000, 24000, 44100])
+def test_reading_in_blocks_changes_no_sample(call, tmp_path, capfd, rate):
     for name in ("a.wav", "a.mp3", "a.ogg"):
-        soundfile.write(tmp_path / name, soxr.resample(call, 16000, 24000), 24000)
-        whole = soxr.resample(soundfile.read(tmp_path / name, dtype="float32")[0], 24000, 16000)
-        assert np.abs(voicekit.load(tmp_path / name) - whole).max() < 1e-4
+        soundfile.write(tmp_path / name, soxr.resample(call, 16000, rate), rate)
+        whole = soxr.resample(soundfile.read(tmp_path / name, dtype="float32")[0], rate, 16000)
+        assert np.abs(voicekit.load(tmp_path / name) - whole).max() < 1e-5
+    assert capfd.readouterr().err == ""
 
 
 def test_other_peoples_wav_encodings_load(real_data):
