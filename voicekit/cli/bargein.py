@@ -10,8 +10,7 @@ import numpy as np
 import soundfile
 
 from voicekit import audio
-from voicekit.cli.shell import json_option, print_json
-from voicekit.cli.turns import _blocks as listen_to
+from voicekit.cli.shell import blocks_with_progress, json_option, print_json
 from voicekit.echo.gate import MIN_SPEECH_S
 from voicekit.echo.recordings import stream_barge_in, swapped_by_s
 from voicekit.errors import InputError
@@ -63,7 +62,7 @@ def command(
             " recording began later than the playback's"
         )
     with _writer(residual) as write:
-        heard = listen_to(mic, channel, "Listening")
+        heard = blocks_with_progress(mic, channel, "Listening")
         found = stream_barge_in(heard, played(), min_speech, write)
 
     delay_ms = None if found.echo_delay_s is None else round(found.echo_delay_s * 1000, 1)

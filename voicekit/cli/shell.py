@@ -3,10 +3,14 @@
 import importlib
 import json
 import pkgutil
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
+from tqdm import tqdm
 
+from voicekit import audio
 from voicekit.errors import InputError, ModelError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
@@ -51,3 +55,14 @@ def printable(text: str) -> str:
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def blocks_with_progress(file: Path, channel: int | None, task: str) -> Iterator[audio.Samples]:
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
+    total = audio.duration(file)
+    with tqdm(
+        total=total, desc=task, bar_format=layout, delay=0.3, leave=False, disable=None
+    ) as bar:
+        for block in audio.read_blocks(file, channel):
+            yield block
+            bar.update(min(len(block) / audio.SAMPLE_RATE, total - bar.n))

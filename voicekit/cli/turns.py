@@ -1,15 +1,12 @@
 """`voicekit turns`."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
-from voicekit import audio
 from voicekit.chart import Chart, Envelope, Lane
-from voicekit.cli.shell import json_option, print_json
+from voicekit.cli.shell import blocks_with_progress, json_option, print_json
 from voicekit.errors import InputError
 from voicekit.models import stream_segments
 from voicekit.segments import to_records
@@ -30,12 +27,12 @@ def command(file: Path, gap: float, channel: int | None, plot: Path | None, as_j
         raise InputError(f"--gap must be 0 or more seconds, not {gap}")
     if plot and plot.suffix.lower() != ".png":
         raise InputError(f"{plot}: the plot is a PNG, so end its name in .png")
-    segments = stream_segments(_blocks(file, channel, "Listening"))
+    segments = stream_segments(blocks_with_progress(file, channel, "Listening"))
     turns = group_segments(segments, gap)
     if plot:
         from voicekit.display.picture import png
 
-        envelope = Envelope.of(_blocks(file, channel, "Drawing"))
+        envelope = Envelope.of(blocks_with_progress(file, channel, "Drawing"))
         lanes = [Lane("speech", segments, "neutral"), Lane("turns", turns)]
         plot.write_bytes(png(Chart(f"{file.name}: turns at a gap of {gap:g} s", envelope, lanes)))
     if as_json:
@@ -46,14 +43,3 @@ def command(file: Path, gap: float, channel: int | None, plot: Path | None, as_j
             f"turn {number:<4}{turn.start:9.2f} s to{turn.end:9.2f} s  ({turn.duration:.2f} s)"
         )
     click.echo(f"{len(turns)} turn{'s' * (len(turns) != 1)} at a gap of {gap:g} s")
-
-
-def _blocks(file: Path, channel: int | None, task: str) -> Iterator[audio.Samples]:
-    layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
-    total = audio.duration(file)
-    with tqdm(
-        total=total, desc=task, bar_format=layout, delay=0.3, leave=False, disable=None
-    ) as bar:
-        for block in audio.read_blocks(file, channel):
-            yield block
-            bar.update(min(len(block) / audio.SAMPLE_RATE, total - bar.n))
