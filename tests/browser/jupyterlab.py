@@ -14,7 +14,8 @@ from urllib.parse import quote
 
 from playwright.sync_api import sync_playwright
 
-PATIENCE_MS = 120_000  # generous, because other tests share the cores
+PATIENCE_MS = 80_000  # generous, because other tests share the cores
+ACTIVATED_PATH = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -39,7 +40,7 @@ def server(root, **environment):
             path.write_text(json.dumps(settings))
         environment = {
             **os.environ,
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": ACTIVATED_PATH,
             "JUPYTER_CONFIG_DIR": str(home / "config"),
             "JUPYTER_DATA_DIR": str(home / "data"),
             "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
@@ -133,3 +134,16 @@ class Lab:
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
         self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
+
+    def close_all(self):
+        self.page.evaluate(
+            """async () => {
+                for (const tab of [...jupyterapp.shell.widgets("main")]) tab.dispose();
+                await jupyterapp.serviceManager.sessions.shutdownAll();
+            }"""
+        )
+
+    def played(self, count=1):
+        """The sounds that the page has begun to play, once there are `count`."""
+        self.page.wait_for_function(f"played.length >= {count}")
+        return self.page.evaluate("played.splice(0)")

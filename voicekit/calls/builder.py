@@ -13,6 +13,7 @@ from voicekit.calls import bank, sounds
 from voicekit.calls.bank import Line
 from voicekit.calls.tape import Tape, spoken_duration
 from voicekit.errors import InputError
+from voicekit.segments import Segment
 
 Option = TypeVar("Option")
 Range = tuple[float, float]
@@ -48,7 +49,7 @@ _MURMUR_BELOW_DB = 6
 
 
 def pick(rng: Generator, options: Sequence[Option]) -> Option:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def build_call(
@@ -131,7 +132,8 @@ class _Dialogue:
         programme = bank.lines("explanation", bank.agent_voice(self._voice), speaker="agent")
         pieces = pick(rng, programme).pieces
         now = rng.uniform(*_MURMUR_GAP_S)
-        speech = iter(sorted([*self.tape.segments, *self.tape.backchannels]))
+        backchannels = [Segment(start, end) for start, end, _ in self.tape.backchannels]
+        speech = iter(sorted(self.tape.segments + backchannels))
         ahead = next(speech, None)
         while now + max(_MURMUR_S) < until_s:
             if ahead and now + max(_MURMUR_S) > ahead.start:

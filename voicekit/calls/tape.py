@@ -72,9 +72,15 @@ class Tape:
             begun = (span for span in sorted(spans) if span.start < duration_s)
             return tuple(span._replace(end=min(span.end, duration_s)) for span in begun)
 
-        labels = (self.segments, self.turns, self.words, self.agent, self.backchannels, self.noises)
-        segments, turns, words, agent, backchannels, noises = map(within, labels)
-        return Truth(segments, turns, words, agent, backchannels, noises, speaker_kind)
+        return Truth(
+            within(self.segments),
+            within(self.turns),
+            within(self.words),
+            within(self.agent),
+            within(self.backchannels),
+            within(self.noises),
+            speaker_kind,
+        )
 
     def call(self, name: str, duration_s: float, floor_dbfs: float = -66) -> Call:
         """The mix over a faint hiss, with its truth."""

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from voicekit.audio import SAMPLE_RATE
 from voicekit.call import Call
 from voicekit.calls import bank, sounds
 from voicekit.calls.builder import Range, pick
 from voicekit.calls.tape import Tape, spoken_duration
-from voicekit.models import speech_segments
+from voicekit.energy import runs
+from voicekit.models import speech_probabilities, speech_segments
+from voicekit.models.silero import HOP
 from voicekit.segments import Segment
 from voicekit.turns import group_segments
 
@@ -26,6 +29,7 @@ _TAIL_S = 1.4  # so that a method which waits out the longest gap sees the last 
 _QUIET_DBFS = -46
 _LONGEST_TURN_S = 3.0
 _TOPICS = ("request", "detail", "name", "date")
+_THRESHOLDS = (0.35, 0.5)  # where Silero's own rule ends speech, and where it starts it
 _TRIES = 200
 
 
@@ -99,15 +103,22 @@ def _draft(rng: Generator, name: str, recipe: Recipe, voice: str) -> Call:
 
 def _has_margin(heard: HeardCall, recipe: Recipe) -> bool:
     truth, seen = heard.call.truth, heard.seen
-    if not all(
-        agree(
-            group_segments(seen, gap + shift),
-            group_segments(truth.speech_segments, gap),
-            TOLERANCE_S - BOUNDARY_MARGIN_S,
+
+    def gives_true_turns(segments: list[Segment], gap_error_s: float = 0) -> bool:
+        return all(
+            agree(
+                group_segments(segments, gap + gap_error_s),
+                group_segments(truth.speech_segments, gap),
+                TOLERANCE_S - BOUNDARY_MARGIN_S,
+            )
+            for gap in GAPS_S
         )
-        for gap in GAPS_S
-        for shift in (-GAP_MARGIN_S, GAP_MARGIN_S)
-    ):
+
+    if not (gives_true_turns(seen, -GAP_MARGIN_S) and gives_true_turns(seen, GAP_MARGIN_S)):
+        return False
+    # Other ways of cutting Silero's curve into segments must pass too, down to a bare threshold.
+    probabilities = speech_probabilities(heard.call.samples)
+    if not all(gives_true_turns(runs(probabilities > p, HOP / SAMPLE_RATE)) for p in _THRESHOLDS):
         return False
     *_, before, last = group_segments(seen)
     if recipe.narrow and not NARROW_SEEN_S[0] < last.start - before.end < NARROW_SEEN_S[1]:

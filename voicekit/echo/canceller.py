@@ -15,9 +15,11 @@ from voicekit.errors import InputError
 
 _FIRST_REPLAY, _LATER_REPLAY = 24, 8  # frames; after a jump, older ones are of the old path
 _LOUDEST_ECHO = 30.0  # power, against the playback's
-_PROMINENT = 1.2
+_PROMINENT = 1.6
 _HANGOVER = 10  # frames that stay open after the user was last heard
 _OPEN_FLOOR = 0.3
+_OVER = 0.5
+_IN_PHASE = 0.35  # a mean cosine; unrelated sounds give 0, give or take 0.07
 _NEGLIGIBLE = 0.1  # echo this far under the noise can pass for nobody
 
 
@@ -86,6 +88,8 @@ class EchoCanceller:
             error = np.where(left > 2 * heard, mic, error)  # or it adds an echo that has gone
             left = power(error)
             noise = self._noise.push(left)
+            if self._since_user == 0 and _turned_up(error, echo):
+                self._start_filter()
             played = power(self._played.rows[self._lag])
             self._residual.learn_gain(heard, played, user_talks=self._since_user == 0)
             expected = np.maximum(self._residual.expect(left, power(echo), played, noise), doubt)
@@ -94,7 +98,7 @@ class EchoCanceller:
         prominent = self.pr > _PROMINENT
         self._since_user = 0 if prominent else self._since_user + 1
         if self._suppress and self._since_user <= _HANGOVER:
-            error = error * np.maximum(1 - expected / (2 * left + TINY), _OPEN_FLOOR)
+            error = error * np.maximum(1 - _OVER * expected / (left + TINY), _OPEN_FLOOR)
         elif self._suppress:  # down to the noise and no further, as a gap would sound like a fault
             error = error * (noise / (noise + 3 * expected))
         echoing = bool(expected[VOICE].sum() > _NEGLIGIBLE * noise[VOICE].sum())
@@ -115,6 +119,13 @@ class EchoCanceller:
     def _taps(self, age: int) -> Spectra:
         first = max(self._lag - 1, 0) + age
         return self._played.rows[first : first + TAPS]
+
+
+def _turned_up(error: Spectra, echo: Spectra) -> bool:
+    """Whether the error is the predicted echo itself, only louder. No voice shares its phases."""
+    products = error[VOICE] * echo[VOICE].conj()
+    in_phase = (products.real / (np.abs(products) + TINY)).mean()
+    return bool(in_phase > _IN_PHASE and power(error).sum() > 2 * power(echo).sum())
 
 
 class _UnfoundEcho:

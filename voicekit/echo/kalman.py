@@ -4,9 +4,9 @@ import numpy as np
 
 from voicekit.echo.frames import BINS, TINY, Powers, Spectra, power
 
-TAPS = 8
+TAPS = 6  # frames, which overlap: together they span 144 ms
 
-_PRIOR = np.array([0.3, 1, 0.6, 0.3, 0.2, 0.1, 0.07, 0.05], np.float32)  # tap 1 is the direct sound
+_PRIOR = np.array([0.3, 1, 0.6, 0.3, 0.2, 0.1], np.float32)  # tap 1 is the direct sound
 _WANDER = 0.004  # the share of each tap's power that may change per frame: movement and drift
 _FLOOR = 1e-5  # of the prior, per frame, so that a tap at zero can still come to life
 _ERROR_MEMORY = 0.7
@@ -26,7 +26,7 @@ class EchoFilter:
         self._covariance = np.zeros((TAPS, TAPS, BINS), np.complex64)
         self._scratch = np.empty_like(self._covariance)
         self._variances = self._covariance.reshape(TAPS * TAPS, BINS)[:: TAPS + 1].real
-        self._prior = np.float32(gain) * _PRIOR[:TAPS, None]
+        self._prior = np.float32(gain) * _PRIOR[:, None]
         self._variances += self._prior
         self._error_power = np.zeros(BINS, np.float32)
 

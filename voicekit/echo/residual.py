@@ -6,6 +6,7 @@ each frame's error. Echo raises the whole fit. A second voice has harmonics of i
 fit leaves sticking out.
 """
 
+import math
 from collections import deque
 
 import numpy as np
@@ -21,7 +22,11 @@ _GAIN_MEMORY = 0.99
 _SETTLING_FRAMES = 30  # until then, echo could be taken for the user and never be learnt
 _EARLY_DECAY = 0.5  # per frame
 _LATE_DECAY = 0.87  # per frame: a reverberation time of 1.6 s, and so of any ordinary room
-_LATE_SHARE = 0.01  # of the echo's power, which arrives later than the filter reaches
+_LATE_LEAST, _LATE_START, _LATE_MOST = 0.01, 0.15, 1.0
+_LATE_EXCEEDED = 0.25
+_LATE_RATE = 0.006
+_TALK = 0.05
+_LATE_IN = 0.0
 _DISTORTION = 0.005  # of the echo's mean power, which a loudspeaker spreads over all frequencies
 _MEDIAN_TO_MEAN = 3.0
 _STANDS_OUT = 20.0  # 13 dB over what is expected
@@ -37,14 +42,16 @@ class ResidualEcho:
         self._sums = np.zeros((2, BINS // _GAIN_BAND))
         self._early = np.zeros(BINS, np.float32)
         self._late = np.zeros(BINS, np.float32)
+        self._late_share = _LATE_START
         self._frames = 0
+        self._trust = 1.0
 
     def learn_gain(self, mic: Powers, played: Powers, user_talks: bool) -> None:
         """Regress the microphone's power on the playback's. It needs no phase, and no filter."""
         self._frames += 1
-        rate = 0.05 if user_talks and self._frames > _SETTLING_FRAMES else 1.0
+        self._trust = _TALK if user_talks and self._frames > _SETTLING_FRAMES else 1.0
         bands = np.array([mic, played], np.float64).reshape(2, -1, _GAIN_BAND).sum(axis=2) + TINY
-        self._sums += rate * (1 - _GAIN_MEMORY) * (bands * bands[1] - self._sums)
+        self._sums += self._trust * (1 - _GAIN_MEMORY) * (bands * bands[1] - self._sums)
 
     def expect(self, error: Powers, echo: Powers, played: Powers, noise: Powers) -> Powers:
         """`echo` is what the filter predicted, and `played` the playback one delay ago."""
@@ -52,14 +59,24 @@ class ResidualEcho:
         now = np.maximum(echo, played * gain) + TINY
         self._early = np.maximum(self._early * _EARLY_DECAY, now)
         self._late += (1 - _LATE_DECAY) * (now - self._late)
-        pattern = self._early + _DISTORTION * self._early[VOICE].sum() / _VOICE_BINS
+        self._learn_late_share(error, noise)
+        pattern = self._early + _LATE_IN * self._late_share * self._late + _DISTORTION * self._early[VOICE].sum() / _VOICE_BINS
 
         ratios = (error / (pattern + noise))[:-1].reshape(-1, _FIT_BAND)
         ratios.sort()
         # No more can be left than there was to begin with.
         shares = np.minimum(_MEDIAN_TO_MEAN * ratios[:, _FIT_BAND // 2], 1)
         pattern[:-1] *= shares.repeat(_FIT_BAND)
-        return np.maximum(pattern, _LATE_SHARE * self._late)
+        return np.maximum(pattern, self._late_share * self._late)
+
+    def _learn_late_share(self, error: Powers, noise: Powers) -> None:
+        """Where the playback has just fallen quiet, the error is the room's reverberation."""
+        late = self._late_share * self._late[VOICE]
+        ringing = (self._late[VOICE] > 2 * self._early[VOICE]) & (late > noise[VOICE])
+        exceeded = np.count_nonzero(ringing & (error[VOICE] > late + noise[VOICE]))
+        surplus = exceeded - _LATE_EXCEEDED * np.count_nonzero(ringing)
+        self._late_share *= math.exp(_LATE_RATE * min(surplus, self._trust * surplus))
+        self._late_share = min(max(self._late_share, _LATE_LEAST), _LATE_MOST)
 
 
 def prominence(error: Powers, expected: Powers) -> float:

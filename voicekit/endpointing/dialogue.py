@@ -10,6 +10,7 @@ Level = Literal["closed", "answered", "plausible", "unsure", "open", "owed"]
 _LEAD_IN_WORDS = 10  # how far before the thing asked for a question may begin
 _TERSE_WORDS = 5  # a prompt as short as "and your address" needs no question word
 _NAME_WORDS = 2
+_WORDS_KEPT = 100
 _SHORTEST_NUMBER = 4
 
 
@@ -41,14 +42,14 @@ class Dialogue:
 
     def caller_said(self, text: str) -> None:
         """Keep the words of a turn that has ended, in case the same answer goes on."""
-        self._earlier = (self._earlier + split_words(text))[-100:]
+        self._earlier = (self._earlier + split_words(text))[-_WORDS_KEPT:]
         if not self._agent_heard and not self._only_introduced(self._earlier):
             self._asked, self._earlier = "", []  # the agent's words are unknown: assume nothing
 
     def read(self, text: str) -> Reading:
         """How finished the answer is, with `text` as its latest words."""
         lists, latest = self._lists, split_words(text)
-        words = self._earlier + latest
+        words = (self._earlier + latest)[-_WORDS_KEPT:]
         if not latest:
             return Reading("plausible", "no words")
         if lists.farewells.ends(words):

@@ -23,9 +23,9 @@ class Replay:
 
     def __init__(self, call: Call, recognise: bool = False) -> None:
         self.call = call
-        self.samples = np.pad(call.samples, (0, to_samples(HANG_S)))
-        self.frames = [frame for frame in in_order(self.samples) if isinstance(frame, Frame)]
-        words = recognised_words(self.samples) if recognise else timed_words(call.truth.words)
+        samples = np.pad(call.samples, (0, to_samples(HANG_S)))
+        self.frames = [frame for frame in in_order(samples) if isinstance(frame, Frame)]
+        words = recognised_words(samples) if recognise else timed_words(call.truth.words)
         self.events = [*agent_context(call.truth), *words]
 
     def turn_ends(

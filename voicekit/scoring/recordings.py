@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from voicekit.audio import AnyPath, load
+from voicekit.audio import AnyPath, duration, load
 from voicekit.call import Call, Truth
 from voicekit.errors import InputError
 from voicekit.scoring import harper_valley
@@ -13,6 +13,7 @@ from voicekit.scoring.labels import read_labels
 _AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".opus", ".aiff", ".aif", ".m4a", ".aac", ".webm")
 _LABELS = (".truth.json", ".rttm", ".txt", ".json")  # the first that exists is used
 _OVERRUN_S = 1.0
+MAX_CALL_HOURS = 3  # a call is held in memory
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Recording:
         truth = self._truth(self.audio, caller)
         if not truth.turns:
             raise InputError(f"{self.labels}: the labels hold no turn of the caller's")
+        if duration(self.audio) > MAX_CALL_HOURS * 3600:
+            raise InputError(f"{self.audio}: longer than the limit of {MAX_CALL_HOURS} hours a call")
         call = Call(self.id, load(self.audio, channel), truth)
         if truth.turns[-1].end > call.duration + _OVERRUN_S:
             raise InputError(

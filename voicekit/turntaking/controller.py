@@ -29,9 +29,9 @@ from voicekit.turntaking.events import (
 )
 from voicekit.turntaking.idle import IdleTimer
 from voicekit.turntaking.speech import SpeechRule, SpeechTracker
-from voicekit.turntaking.state import CallState
+from voicekit.turntaking.state import CallState, Limits
 from voicekit.turntaking.strategy import StartStrategy, StopStrategy
-from voicekit.turntaking.turn import Limits, Turns
+from voicekit.turntaking.turn import Turns
 from voicekit.turntaking.words import letters
 
 HARD_CAP_S = 8.0
@@ -79,8 +79,9 @@ class TurnController:
         self.log = log
         self.detector = SpeechDetector()
         self.consultant = Consultant(executor)
+        limits = Limits(stt_wait_s, stop_timeout_s, hard_cap_s or HARD_CAP_S, longest_turn_s)
         tracker = SpeechTracker(speech or SpeechRule())
-        self.state = CallState(tracker, self.consultant, stt_wait_s, realtime)
+        self.state = CallState(tracker, self.consultant, limits, realtime)
         self._answers = Answers(self.state, self._decide, on_empty or Recovery())
         self._turns = Turns(
             self.state,
@@ -88,7 +89,6 @@ class TurnController:
             self._answers,
             Ballot(StartStrategy, start, defaults.start, start_mode, start_merge),
             Ballot(StopStrategy, stop, defaults.stop, stop_mode, stop_merge),
-            Limits(stop_timeout_s, hard_cap_s or HARD_CAP_S, longest_turn_s),
         )
         self._cap_is_default = hard_cap_s is None
         self._mute = list(mute)
@@ -98,7 +98,7 @@ class TurnController:
 
     @property
     def hard_cap_s(self) -> float:
-        return self._turns.limits.hard_cap_s
+        return self.state.limits.hard_cap_s
 
     @property
     def strategy_names(self) -> list[str]:
@@ -113,7 +113,7 @@ class TurnController:
 
     def recommend(self, strategies: Sequence[StartStrategy | StopStrategy]) -> None:
         """Take the strategies that a service with its own turn detection recommends."""
-        starts, stops, limits = self._turns.starts, self._turns.stops, self._turns.limits
+        starts, stops, limits = self._turns.starts, self._turns.stops, self.state.limits
         if self.state.in_turn:
             raise InputError("strategies can't change in the middle of a turn")
         starts.choose([it for it in strategies if isinstance(it, StartStrategy)])

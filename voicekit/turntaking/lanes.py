@@ -1,14 +1,21 @@
 """Decisions as the lanes of a chart."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from voicekit.call import Spoken
 from voicekit.chart import Lane, Role
 from voicekit.turntaking.decisions import Decision, Kind
+from voicekit.turntaking.events import Event, Transcript
 
 _BRIEF_S = 0.15  # a moment is drawn this long, so that it can be seen
 _ENDS_VOTES = (Kind.TURN_STARTED, Kind.TURN_STOPPED, Kind.TURN_DISMISSED, Kind.VOTES_CLEARED)
+
+
+def finals_lane(events: Iterable[tuple[float, Event]]) -> Lane:
+    """When each final transcript arrived."""
+    finals = [(t, it.text) for t, it in events if isinstance(it, Transcript) and it.final]
+    return Lane("final words", [(t, t + _BRIEF_S, text) for t, text in finals], "neutral")
 
 
 def decision_lanes(
@@ -34,7 +41,8 @@ def decision_lanes(
             case Kind.SPEECH_STOPPED:
                 end("VAD", at_s)
             case Kind.VOTE | Kind.HOLD:
-                end(decision.strategy, at_s)
+                if begun.get(decision.strategy, (at_s,))[0] < at_s:  # or it never really stood
+                    end(decision.strategy, at_s)
                 begun[decision.strategy] = at_s, "hold: " * (decision.kind is Kind.HOLD) + reason
             case Kind.IGNORED:
                 end(decision.strategy, at_s)

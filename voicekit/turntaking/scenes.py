@@ -13,6 +13,7 @@ from voicekit.turntaking.completion import COMPLETE
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.detector import frames_of
 from voicekit.turntaking.events import EagerStopped, ExternalStarted, ExternalStopped, Transcript
+from voicekit.turntaking.lanes import finals_lane
 from voicekit.turntaking.recorded import Timed
 from voicekit.turntaking.rehearsal import Rehearsal, ScriptedBot, rehearse
 
@@ -53,10 +54,11 @@ class Scene:
         for turn in truth.speech_segments:
             words = (word.text for word in truth.words if turn.overlaps(word[:2]))
             sounds_made.append(Spoken(*turn, " ".join(words)))
+        heard = [Lane("caller", sorted(sounds_made), "truth"), finals_lane(self.events)]
         answers = "; ".join(f"{it.time_s:.1f} s" for it in played.of("answer")) or "no time"
         return Chart(
             title or self.call.id,
-            lanes=[Lane("caller", sorted(sounds_made), "truth"), *played.lanes()],
+            lanes=[*(lane for lane in heard if lane.spans), *played.lanes()],
             tracks=[Track("caller", self.call.samples), Track("bot", voice, "agent", mixed=True)],
             alt=f"Lanes of the caller, the votes, the turn and the bot. Answers run at {answers}.",
         )

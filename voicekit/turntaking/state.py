@@ -1,6 +1,7 @@
 """What strategies may know about the call."""
 
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,12 +21,23 @@ from voicekit.turntaking.speech import SpeechTracker
 from voicekit.turntaking.words import Words
 
 
+@dataclass
+class Limits:
+    """Seconds after which the controller moves on, whatever the strategies say."""
+
+    stt_wait_s: float
+    stop_timeout_s: float
+    hard_cap_s: float
+    longest_turn_s: float
+
+
 class CallState:
     """The call so far. The controller writes it; strategies read it."""
 
     def __init__(
-        self, speech: SpeechTracker, consultant: Consultant, stt_wait_s: float, realtime: bool
+        self, speech: SpeechTracker, consultant: Consultant, limits: Limits, realtime: bool
     ) -> None:
+        self.limits = limits
         self.now = 0  # samples heard
         self.speech = speech
         self.words = Words()
@@ -45,7 +57,6 @@ class CallState:
         self.over_bot = False  # this turn began while the bot was speaking
         self.tools: set[str] = set()
         self._consultant = consultant
-        self._stt_wait = to_samples(stt_wait_s)
         self._audio: deque[Samples] = deque(maxlen=0)
 
     @property
@@ -89,7 +100,7 @@ class CallState:
     @property
     def text_settled(self) -> bool:
         """Whether a final transcript covers the last speech, or is overdue."""
-        if self.realtime or self.now - self.last_sound >= self._stt_wait:
+        if self.realtime or self.silence_s >= self.limits.stt_wait_s:
             return True
         return bool(self.text) and self.words.final_since_speech
 

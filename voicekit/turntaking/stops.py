@@ -15,12 +15,23 @@ from voicekit.turntaking.events import (
     Verdict,
 )
 from voicekit.turntaking.state import CallState
-from voicekit.turntaking.strategy import Speculate, Stop, StopStrategy, Vote
+from voicekit.turntaking.strategy import Hold, Speculate, Stop, StopStrategy, Vote
 
 Analyzer = Callable[[Samples, int], float]
 """From a turn's audio and its sample rate to the probability that the turn is complete."""
 
 _LEAD_IN_S = 0.5
+
+
+def _after(wait_s: float, reason: str, state: CallState, needs_text: bool) -> Stop | Hold | None:
+    """A stop that falls `wait_s` after the VAD's own."""
+    if not state.in_turn or state.speaking or (needs_text and not state.text_ready):
+        return None
+    budget_s = round(state.speech.stop_s + wait_s, 3)
+    if state.silence_s >= budget_s:
+        return Stop(reason, budget_s)
+    # Announced only if the stop timeout would otherwise come first.
+    return Hold(wait_s, Stop(reason, budget_s)) if wait_s >= state.limits.stop_timeout_s else None
 
 
 class SpeechTimeoutStop(StopStrategy):
@@ -30,11 +41,8 @@ class SpeechTimeoutStop(StopStrategy):
         self.timeout_s, self.needs_text = timeout_s, needs_text
         self.longest_hold_s = timeout_s
 
-    def hear(self, event: Event, state: CallState) -> Stop | None:
-        budget_s = round(state.speech.stop_s + self.timeout_s, 3)
-        if state.silence_s >= budget_s and (state.text_ready or not self.needs_text):
-            return Stop("silence", budget_s)
-        return None
+    def hear(self, event: Event, state: CallState) -> Stop | Hold | None:
+        return _after(self.timeout_s, "silence", state, self.needs_text)
 
 
 class SmartTurnStop(StopStrategy):
@@ -61,7 +69,7 @@ class SmartTurnStop(StopStrategy):
         self._complete = False
         self._finding = ""
 
-    def hear(self, event: Event, state: CallState) -> Stop | None:
+    def hear(self, event: Event, state: CallState) -> Stop | Hold | None:
         if not state.in_turn or state.speaking or isinstance(event, ExternalStarted):
             self._ticket = None
             return None
@@ -71,10 +79,8 @@ class SmartTurnStop(StopStrategy):
             self._ask(state)
         elif isinstance(event, Verdict) and event.ticket == self._ticket:
             self._note(event)
-        budget_s = round(state.speech.stop_s + (0 if self._complete else self.patience_s), 3)
-        if state.silence_s >= budget_s and (state.text_ready or not self.needs_text):
-            return Stop(self._finding, budget_s)
-        return None
+        wait_s = 0 if self._complete else self.patience_s
+        return _after(wait_s, self._finding, state, self.needs_text)
 
     def _ask(self, state: CallState) -> None:
         audio = state.recent_audio(state.turn_s + _LEAD_IN_S)

@@ -1,7 +1,7 @@
 """The life of a turn: votes open it, and votes or a time limit close it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from voicekit.audio import SAMPLE_RATE
 from voicekit.turntaking.answers import Answers
@@ -21,14 +21,7 @@ from voicekit.turntaking.strategy import (
     Vote,
 )
 
-
-@dataclass
-class Limits:
-    """Seconds after which a turn ends whatever the strategies say."""
-
-    stop_timeout_s: float
-    hard_cap_s: float
-    longest_turn_s: float
+_MOST_UNCLAIMED = 2000  # characters kept while talk goes on and no turn starts
 
 
 class Turns:
@@ -41,9 +34,8 @@ class Turns:
         answers: Answers,
         starts: Ballot[StartStrategy, Start],
         stops: Ballot[StopStrategy, Stop],
-        limits: Limits,
     ) -> None:
-        self.starts, self.stops, self.limits = starts, stops, limits
+        self.starts, self.stops = starts, stops
         self.awaiting_text: Stop | None = None  # the turn has stopped; its last words are to come
         self.last_activity = 0  # any speech or transcript
         self.onset: int | None = None  # of speech that no turn has used yet
@@ -92,7 +84,7 @@ class Turns:
                 self._conclude()
         elif not state.in_turn and (self.onset is not None or self.starts.votes or state.text):
             quiet_s = (state.now - self.last_activity) / SAMPLE_RATE
-            if quiet_s >= self.limits.stop_timeout_s:
+            if quiet_s >= state.limits.stop_timeout_s or len(state.text) > _MOST_UNCLAIMED:
                 self._forget()
 
     def user_went_on(self) -> None:
@@ -178,7 +170,7 @@ class Turns:
         return position in self._holds and position not in self.stops.votes
 
     def _settle_open_turn(self) -> None:
-        state, limits = self._state, self.limits
+        state, limits = self._state, self._state.limits
         self._answers.expire()
         if self._judged not in (None, state.answer):
             self._clear_votes_on_answer()

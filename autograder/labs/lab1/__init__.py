@@ -77,6 +77,12 @@ CHECKS = (
         "Step 4: turns.py on unheard calls",
         turn_checks.check_turns_hidden,
         "four new calls of the same kinds, with other voices, words, levels and noise",
+        (
+            "If call_a passes and these don't, ask what is different about them: the gap isn't"
+            " always 0.5, and one call ends in mid-speech.",
+            "If the mistake is in `silero_segments`, mend it in the last notebook, and save that"
+            " notebook before you check again here.",
+        ),
     ),
     Check(
         "sweep",

@@ -81,7 +81,7 @@ class Comparison:
             nouns = self.noun + "s" * (len(self.found) != 1)
             return f"you have {len(self.found)} {nouns} instead of {len(self.expected)}"
         errors = np.abs(np.subtract(self.found, self.expected))
-        index, side = np.unravel_index(errors.argmax(), errors.shape)
+        index, side = divmod(int(errors.argmax()), 2)
         return (
             f"your {self.noun} {index + 1} {('starts', 'ends')[side]} at"
             f" {self.found[index][side]:.3f} s instead of {self.expected[index][side]:.3f} s"

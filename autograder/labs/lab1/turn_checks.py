@@ -89,7 +89,7 @@ def check_turns_hidden(attempt: Attempt) -> Outcome:
         "narrow": "a call with a quick turn change",
         "quiet": "a call with a quiet phrase",
         "noisy": "a noisy call",
-        "unfinished": "a cut-off call",
+        "unfinished": "a call that ends in mid-speech",
     }
     other_gaps = {"narrow": _LONG_GAP, "quiet": _SHORT_GAP, "noisy": _LONG_GAP}
     cases = [(recipe, _USUAL_GAP) for recipe in calls]
@@ -136,7 +136,7 @@ def _judge_turns(attempt: Attempt, name: str, heard: HeardCall, gap: float) -> N
         advice = "A knock counted as speech, or quiet speech didn't: use Silero, not loudness."
         raise comparison.mistake("energy VAD", advice)
     comparison.require(
-        [Suspect(*_GAP_IGNORED, group_segments(heard.seen, other)) for other in GAPS_S],
+        [Suspect(*_GAP_IGNORED, group_segments(heard.seen, other)) for other in {*GAPS_S} - {gap}],
         "wrong turns",
         "Take Silero's segments (threshold 0.5, min_silence 0.1, min_speech 0.1) and join those"
         " less than `gap_s` apart.",

@@ -19,8 +19,8 @@ from voicekit.segments import Segment
 ENERGY_TOLERANCE_S = 0.006  # lets times be rounded to two decimals
 SILERO_TOLERANCE_S = 0.04  # lets the last, short chunk go unfed
 NO_FLUSH = (
-    "This call ends in mid-speech, so its last segment is still open inside the VAD. Call"
-    " `flush()` after the last chunk, before you empty the queue."
+    "The last segment is still open inside the VAD. Call `flush()` after the last chunk, before"
+    " you empty the queue."
 )
 _FRAME_S = FRAME / SAMPLE_RATE
 _LEFTOVER = 400
@@ -101,7 +101,7 @@ def check_silero_segments(attempt: Attempt) -> Outcome:
 
     cases = [
         ("a call with a quiet phrase", calls["quiet"]),
-        ("a cut-off call", calls["unfinished"]),
+        ("a call that ends in mid-speech", calls["unfinished"]),
     ]
     return each_case(cases, judge, "Your segments are Silero's, to the end of the call.")
 
@@ -182,5 +182,5 @@ def judge_counts(
         f"On {where}, you have false_alarms={counts['false_alarms']:g} and"
         f" missed={counts['missed']:g}, instead of {right['false_alarms']} and {right['missed']}."
         f" {advice}",
-        Chart(f"False alarms and misses of {where}", lanes=lanes),
+        Chart(f"False alarms and misses on {where}", lanes=lanes),
     )

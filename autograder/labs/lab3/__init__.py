@@ -56,7 +56,8 @@ CHECKS = (
             "You need `start`, `stop`, `mute`, `stt_wait_s`, `idle_s` and `hard_cap_s`. Make the"
             " strategies inside the function: each call needs its own.",
             "Stuck on the strategies? `MinWordsStart(3)` can stand in for `BreakIn`, and"
-            " `SpeechTimeoutStop` with a `ClassifierStop` for `PatientStop`.",
+            " `SpeechTimeoutStop` with a `ClassifierStop` for `PatientStop`. Import them from"
+            " `voicekit.turntaking`.",
         ),
     ),
 )

@@ -26,6 +26,7 @@ from voicekit.turntaking import (
     rehearse,
     sketch,
 )
+from voicekit.turntaking.lanes import finals_lane
 from voicekit.turntaking.recorded import Timed
 
 WORD_S, LAG_S = 0.2, 0.3
@@ -126,9 +127,8 @@ class Scenario:
             self.fail(call, *min(faults, key=lambda fault: fault[0]))
 
     def fail(self, call: Rehearsal, time_s: float, what: str) -> None:
-        lanes = [Lane("caller", sorted(self.speech + self.noise), "truth"), *call.lanes()]
-        finals = [(t, e) for t, e in self.events if isinstance(e, Transcript) and e.final]
-        lanes.insert(1, Lane("final words", [(t, t + 0.15, e.text) for t, e in finals], "neutral"))
+        caller = Lane("caller", sorted(self.speech + self.noise), "truth")
+        lanes = [caller, finals_lane(self.events), *call.lanes()]
         window = max(time_s - 12, 0), min(time_s + 4, self.duration_s)
         marks = [Mark(time_s, "went wrong", "error")]
         chart = Chart(

@@ -80,7 +80,7 @@ def scenarios(rng: Generator, min_words: int, long_s: float) -> Iterator[Scenari
         "A stop word is enough, however it is spelt: `plain_words` drops capitals and punctuation.",
     )
     call.bot_talks(0, 9)
-    end = call.say(soon(), pick(rng, ("Wait!", "Stop.", "NO,", "Oh, wait...")))
+    end = call.say(soon(), pick(rng, ("Wait!", "Stop.", "NO,", "Oh! Wait...")))
     yield call.expect(Kind.TURN_STARTED, at(end + LAG_S))
 
     call = Scenario(

@@ -10,7 +10,7 @@ from autograder.checks import Outcome, each_case
 from autograder.labs.lab3.scenario import REQUESTS, Scenario, at, pick
 from voicekit.turntaking import Kind, TurnController, VadStart
 
-ASKS_FOR_TIME = ("Hold on.", "Oh, one moment!", "Um, let me check...", "HOLD ON")
+ASKS_FOR_TIME = ("Oh. Hold on.", "Sorry! One moment!", "Um. Let me check...")
 
 
 def check_patient_stop(attempt: Attempt) -> Outcome:
@@ -45,7 +45,7 @@ def scenarios(rng: Generator, quiet_s: float, hold_s: float) -> Iterator[Scenari
     call = Scenario(
         'The words "hold on" arrive late',
         "decides before the words",
-        "Silence is not enough: give no vote until `state.text_ready`.",
+        "Give no vote until `state.text_ready`, and only then look for the phrase.",
     )
     end = call.say(soon(), pick(rng, ASKS_FOR_TIME), final_lag_s=0.9, interims=False)
     end = call.say(end + 2 + soon(), request(), final_lag_s=0.9)
@@ -69,7 +69,7 @@ def scenarios(rng: Generator, quiet_s: float, hold_s: float) -> Iterator[Scenari
     yield call.expect(Kind.TURN_STOPPED, at(end)).expect(Kind.ANSWER, at(end, prompted=True))
 
     call = Scenario(
-        "The phrase begins a finished sentence",
+        "The phrase is inside a finished sentence",
         "holds a finished turn",
         "Only a phrase at the end of the text asks for time.",
     )

@@ -175,12 +175,13 @@ lab.hints("silero_segments")
 lab.check("silero_segments")
 
 # %% [markdown]
-# Save these too, and look at where they end compared with the truth. Any lateness there will be
+# The check also copied your function to `turns.py`, the file that the next notebook completes. Save
+# its segments too, and look at where they end compared with the truth. Any lateness there will be
 # added to every answer that the agent gives.
 
 # %%
 if lab.ready("silero_segments"):
-    silero = silero_segments(samples)
+    silero = lab.answer("silero_segments")(samples)  # the version in turns.py, which is graded
     Path("silero.json").write_text(json.dumps(to_records(silero, decimals=2)))
     parts = belief, true_speech, Lane("Silero", silero)
     display.show(display.timeline(samples, *parts, title=f"Silero: {len(silero)} segments"))
@@ -227,7 +228,7 @@ lab.check("count_errors")
 
 # %%
 if lab.ready("energy_vad", "silero_segments", "count_errors"):
-    found = {"energy": energy_vad(samples), "silero": silero_segments(samples)}
+    found = {"energy": energy_vad(samples), "silero": lab.answer("silero_segments")(samples)}
     score = {name: count_errors(truth.speech_segments, found[name]) for name in found}
     Path("score.json").write_text(json.dumps(score))
     for name, counts in score.items():
@@ -251,7 +252,8 @@ def marked(name, segments):
 
 
 if lab.ready("energy_vad", "silero_segments", "count_errors"):
-    lanes = *marked("energy", energy_vad(samples)), *marked("Silero", silero_segments(samples))
+    energy, silero = energy_vad(samples), lab.answer("silero_segments")(samples)
+    lanes = *marked("energy", energy), *marked("Silero", silero)
     display.show(display.timeline(samples, true_speech, *lanes, title="Both VADs, marked"))
 
 # %% [markdown]

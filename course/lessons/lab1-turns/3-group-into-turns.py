@@ -125,6 +125,9 @@ lab.export()
 # The next check is worth a quarter of the lab. It runs the file on calls that you haven't heard.
 
 # %%
+lab.hints("turns_hidden")
+
+# %%
 lab.check("turns_hidden")
 
 # %% [markdown]
@@ -335,6 +338,25 @@ if lab.ready("group_segments"):
 # and delay for each kind of caller, and go on sampling cut-off turns in production. To do better
 # than the trade-off allows, I would let the gap depend on whether the words or the intonation sound
 # finished.
+
+# %% [markdown]
+# ## Try your own voice
+#
+# This part is optional, and not graded. Record yourself, or upload a file. Then drag across each of
+# your turns to mark it, and see how your `turns.py` does. The recording stays on your own server,
+# outside this lab's folder, and is not submitted.
+
+# %%
+if lab.ready("detect_turns"):
+    display.own_voice(turns=lab.answer("detect_turns"), gap_s=0.5)
+
+# %% [markdown]
+# Now live. Ask the agent for something, and stop to think in the middle. Then change `gap_s` and
+# try again: which gap would you rather talk to?
+
+# %%
+if lab.ready("detect_turns"):
+    display.talk(turns=lab.answer("detect_turns"), gap_s=0.5)
 
 # %% [markdown]
 # Silence alone can't tell thinking from finishing. You could, in the first notebook, because you

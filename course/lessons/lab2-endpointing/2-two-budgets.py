@@ -94,7 +94,7 @@ def try_out(make, name, punctuation=True):
     heard = (written if punctuation else plain)[name]
     speech = Curve("speech", [chunk.speech for chunk in heard.chunks], 0.032, threshold=0.5)
     decisions = heard.decisions(make())
-    title = f"Answers: {len(decisions)}. {summarise(heard.scores(make()))}"
+    title = f"{summarise(heard.scores(make()))}; answers given: {len(decisions)}"
     return display.agent_chart(heard.call, decisions, speech, title=title)
 
 

@@ -24,7 +24,7 @@ RATE = voicekit.SAMPLE_RATE
 # know one language. A person can often tell from the sound alone. Can you?
 
 # %%
-line = bank.find("I want to return", "john")
+line = bank.find("Can you check", "john")
 whole, broken_off = spoken(line), line.pieces[0].samples
 display.listen({"whole": whole, "broken off": broken_off}, title=line.text)
 
@@ -41,7 +41,8 @@ def paused(samples, seconds=0.2):
     return np.pad(samples, (0, round(seconds * RATE)))
 
 
-{"whole": smart_turn(paused(whole), RATE), "broken off": smart_turn(paused(broken_off), RATE)}
+print(f"whole:      {smart_turn(paused(whole), RATE):.2f}")
+print(f"broken off: {smart_turn(paused(broken_off), RATE):.2f}")
 
 # %% [markdown]
 # ## What it is given
@@ -53,7 +54,7 @@ def paused(samples, seconds=0.2):
 # %%
 def picture(samples, title):
     alt = f"Log-mel spectrogram: {title}. Silence pads the left; the speech is at the right."
-    ax = display.axes(title, "time before the question (s)", "frequency (Hz)", alt=alt)
+    ax = display.axes(title, "time before we ask (s)", "frequency (Hz)", alt=alt)
     image = ax.imshow(log_mel(samples), origin="lower", aspect="auto", extent=(-8, 0, 0, 80))
     ax.figure.colorbar(image, label="log power")
     ticks_hz = [250, 1000, 2000, 4000, 7000]
@@ -65,8 +66,8 @@ def picture(samples, title):
 display.show(picture(paused(whole), "The whole sentence"))
 
 # %% [markdown]
-# A short turn is padded on the **left**, so that its end is always at the right edge. Look there
-# for the stripes of the voice's pitch. Do they rise, fall or stay level?
+# A short turn is padded on the **left**, so that its end is always at the right edge. Can you find
+# the 0.2 s of pause there? The bright patches low down are vowels.
 #
 # Now cut the sentence off wherever you like. Before you drag, guess: where, apart from the end,
 # might it sound finished?
@@ -115,7 +116,7 @@ display.show(display.timeline(call, *lanes, title="P(complete) at each pause"))
 # First, it assumes that somebody spoke. Ask it about nothing at all:
 
 # %%
-smart_turn(np.zeros(RATE), RATE)
+round(smart_turn(np.zeros(RATE), RATE), 2)
 
 # %% [markdown]
 # So it can't replace the VAD. It only judges the pauses that the VAD finds.

@@ -39,8 +39,9 @@ lab = open_lab("lab3-strategies")
 # caller begun? Must the bot stop? May the model run yet? A **controller** answers them all. You
 # push events into it, and it hands back decisions.
 #
-# Here is the smallest call: half a second of speech, its transcript, and some quiet. `sketch` makes
-# 32 ms frames that need no audio.
+# A recogniser sends *interim* transcripts as it goes, and a *final* one when it is sure of a phrase.
+# Here is the smallest call: half a second of speech, its final transcript, and some quiet. `sketch`
+# makes 32 ms frames that need no audio.
 
 # %%
 controller = TurnController(start=VadStart(), stop=SpeechTimeoutStop(0.6))
@@ -140,7 +141,7 @@ display.show(scene.chart(TurnController(NeverInterrupted(), TwoBudgets()), "A bo
 # That is too rude. `MinWordsStart` is better, but it is slow even when the bot is silent, and it
 # ignores a lone "Stop!". You can do better with these:
 #
-# | | |
+# | Name | Meaning |
 # |---|---|
 # | `state.bot_speaking` | The bot's voice is playing |
 # | `state.speaking` | The VAD hears the caller |
@@ -216,7 +217,7 @@ display.show(pen.chart(TurnController(stop=TwoBudgets())))
 # No budget fits both her and a caller who has finished. A stop strategy has a third choice besides
 # stopping and saying nothing: it can **hold** the turn, which schedules a decision for later.
 #
-# | | |
+# | Name | Meaning |
 # |---|---|
 # | `state.silence_s` | Seconds since the caller's last speech |
 # | `state.text_ready` | There are words, and their final transcript is in or overdue |

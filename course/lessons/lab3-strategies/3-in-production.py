@@ -246,7 +246,8 @@ lab.check("brief")
 lab.export()
 
 # %% [markdown]
-# Here it is on the call from the last notebook. The bot's first speech is now the notice.
+# Here it is on the call from the last notebook. The bot's first speech is now the notice. Watch
+# the thinking pause: does meeting the brief make this a good agent? What would you add to it?
 
 # %%
 if lab.ready("build_controller"):
@@ -273,25 +274,26 @@ if lab.ready("build_controller"):
 # %% [markdown]
 # ## Take it to work
 #
-# The same ideas go by other names in Pipecat (Python), jargo (Go) and LiveKit Agents.
+# The same ideas go by other names in Pipecat (Python), jargo (Go) and LiveKit Agents. In Pipecat's
+# column, … stands for `UserTurnStartStrategy` or `UserTurnStopStrategy`.
 #
 # | Here | Pipecat 1.19 | jargo | LiveKit Agents 1.9 (nearest) |
 # |---|---|---|---|
 # | `TurnController` | `UserTurnController` | `UserTurnProcessor` | `TurnHandlingOptions` |
-# | `VadStart`, `TranscriptStart` | `VADUserTurnStartStrategy`, `Transcription…` | `DefaultStartStrategies` | `interruption.mode="vad"` |
-# | `MinWordsStart` | `MinWordsUserTurnStartStrategy` | `NewMinWordsStart` | `interruption.min_words` |
-# | `WakePhraseStart` | `WakePhraseUserTurnStartStrategy` | `NewWakePhraseStart` | |
-# | `SpeechTimeoutStop` | `SpeechTimeoutUserTurnStopStrategy` | `NewSpeechTimeoutStop` | `endpointing.min_delay` |
-# | `SmartTurnStop` | `TurnAnalyzerUserTurnStopStrategy` | `NewTurnAnalyzerStop` | a turn detector, with `endpointing.max_delay` |
-# | `ExternalStop` | `ExternalUserTurnStopStrategy` | `NewExternalStop` | `turn_detection="stt"` or `"manual"` |
-# | `EagerStop` | `EagerUserTurnStopStrategy` | the eager stop | `preemptive_generation` |
-# | `MarkerStop` | `LLMTurnCompletionUserTurnStopStrategy` | `LLMTurnCompletionStop` | |
-# | `ClassifierStop` | `ClassifierUserTurnStopStrategy` | `ClassifierStop` | |
+# | `VadStart`, `TranscriptStart` | `VAD…`, `Transcription…` | `DefaultStartStrategies` | `interruption.mode="vad"` |
+# | `MinWordsStart` | `MinWords…` | `NewMinWordsStart` | `interruption.min_words` |
+# | `WakePhraseStart` | `WakePhrase…` | `NewWakePhraseStart` | |
+# | `SpeechTimeoutStop` | `SpeechTimeout…` | `NewSpeechTimeoutStop` | `endpointing.min_delay` |
+# | `SmartTurnStop` | `TurnAnalyzer…` | `NewTurnAnalyzerStop` | a turn detector, with `endpointing.max_delay` |
+# | `ExternalStop` | `External…` | `NewExternalStop` | `turn_detection="stt"` |
+# | `EagerStop` | `Eager…` | the eager stop | `preemptive_generation` |
+# | `MarkerStop` | `LLMTurnCompletion…` | `LLMTurnCompletionStop` | |
+# | `ClassifierStop` | `Classifier…` | `ClassifierStop` | |
 # | `stop_mode`, `stop_merge` | `StrategyMode`, `MergeMode` | `StopMode`, `StopMergeMode` | |
 # | `mute.while_bot_speaks` | `AlwaysUserMuteStrategy` | `NewAlwaysUserMute` | `interruption.enabled=False` |
 # | `stop_timeout_s` | `user_turn_stop_timeout` | `StopTimeout` | |
 # | `idle_s` | `user_idle_timeout` | `IdleTimeout` | `user_away_timeout` |
-# | `on_empty` | `EmptyUserTurnConfig` | `EmptyUserTurn` | `interruption.resume_false_interruption` |
+# | `on_empty` | `EmptyUserTurnConfig` | `EmptyUserTurn` | resuming after a false interruption |
 #
 # One thing to check when you get there: Pipecat's stop timeout starts again with every sound, and
 # never ends a turn while the VAD hears speech. It is not a hard cap.

@@ -1,12 +1,15 @@
 # ruff: noqa: E501
+import json
 from functools import cache
 from types import SimpleNamespace
 
 import pytest
 
 from autograder.labs.lab2 import LAB, driving
-from autograder.testing import grade_code, solution
+from autograder.testing import grade_code, solution, solved_notebooks
+from voicekit.endpointing import hard_calls
 from voicekit.endpointing.chunks import ChunkedCall
+from voicekit.scoring import summarise
 
 NAME = "lab2-endpointing"
 CHECKS = {check.id: check for check in LAB.checks}
@@ -93,6 +96,21 @@ def test_a_mistake_is_named_and_costs_its_share(heard_once, check, old, new, kin
         return
     result = grade_code(NAME, changed(old, new), only=[check])[check]
     assert (result.kind, result.score) == (kind, pytest.approx(score, abs=0.06))
+
+
+def test_the_lessons_calls_show_each_fault_of_the_first_fix():
+    cells = json.loads(solved_notebooks(NAME)["2-two-budgets.ipynb"])["cells"]
+    names = {}
+    exec(next(text for cell in cells if "class FirstFix" in (text := "".join(cell["source"]))), names)
+
+    def scored(call, punctuation=False):
+        return summarise(ChunkedCall(call, punctuation).scores(names["FirstFix"]()))
+
+    assert scored(hard_calls.hesitant(1), punctuation=True).truncated == 3
+    assert scored(hard_calls.hesitant(1)).truncated == 2
+    assert scored(hard_calls.short_answer(1)).hangs == 1
+    assert scored(hard_calls.long_turn(1)).truncated == 1
+    assert scored(hard_calls.steady_noise(1)).hangs == 1
 
 
 def test_the_librarys_word_list_is_no_answer():

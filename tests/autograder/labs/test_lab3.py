@@ -70,7 +70,7 @@ MISTAKES = [
     ("patient_stop", " or not state.text_ready", "", "decides before the words"),
     ("patient_stop", "self.longest_hold_s = hold_s", "pass", "hold ends wrongly"),
     ("patient_stop", ", REPROMPT)", ")", "hold ends wrongly"),
-    ("patient_stop", ".endswith(", ".startswith(", None),
+    ("patient_stop", ".endswith(", ".startswith(", "decides before the words"),
     ("empty_turns", "turn.realtime or ", "", "ignores realtime"),
     ("empty_turns", "not turn.interrupted or ", "", "answers noise"),
     ("empty_turns", "prompts[turn.recoveries]", "prompts[0]", "second recovery"),
@@ -87,7 +87,7 @@ def test_a_mistake_costs_points_and_shows_its_moment(check, right, wrong, kind):
     assert right in solution(LAB)
     result = grade_code(LAB, solution(LAB).replace(right, wrong), only=[check])[check]
     assert 0 < result.score < result.max_score
-    assert kind in (None, result.kind)
+    assert result.kind == kind
     (mark,) = result.chart.marks
     assert result.chart.window[0] < mark.time_s <= result.chart.window[1]
     assert {"caller", "turn", "bot"} <= {lane.name for lane in result.chart.lanes}

@@ -7,8 +7,8 @@ import voicekit
 from fixtures import make_calls
 from voicekit.calls import bank
 from voicekit.calls.turn_calls import GAPS_S, RECIPES, TOLERANCE_S, agree, turn_call
-from voicekit.energy import energy_vad, unmatched
-from voicekit.models import speech_segments
+from voicekit.energy import energy_vad, runs, unmatched
+from voicekit.models import speech_probabilities, speech_segments
 from voicekit.paths import FIXTURES
 from voicekit.scoring import read_truth
 from voicekit.simple_echo import estimate_echo, remove_echo
@@ -88,6 +88,13 @@ def test_a_right_answer_passes_every_built_call(built):
             expected = group_segments(heard.call.truth.speech_segments, gap)
             assert agree(group_segments(heard.seen, gap), expected, TOLERANCE_S - 0.05)
         assert group_segments(heard.call.truth.speech_segments) == list(heard.call.truth.turns)
+
+
+def test_silero_never_takes_a_built_call_s_knock_for_speech_even_for_a_frame(built):
+    for heard in (heard for calls in built.values() for heard in calls):
+        (knock,) = heard.call.truth.noises
+        voiced = runs(speech_probabilities(heard.call.samples) > 0.35, 0.032)
+        assert not any(stretch.overlaps(knock) for stretch in voiced)
 
 
 def test_built_calls_differ_in_words_turns_level_and_noise(built):

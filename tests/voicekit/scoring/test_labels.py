@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import soundfile
 
 import voicekit
 from voicekit import InputError
@@ -139,6 +140,13 @@ def test_labels_in_milliseconds_are_refused(tmp_path):
     voicekit.save(tmp_path / "a.wav", np.zeros(48_000, np.float32))
     (tmp_path / "a.txt").write_text("1000\t2000\tcaller\n")
     with pytest.raises(InputError, match="in seconds"):
+        read_calls(tmp_path)
+
+
+def test_a_call_past_the_limit_is_refused_before_it_is_loaded(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros(3 * 3600_000 + 1, np.int16), 1000, "PCM_U8")
+    (tmp_path / "a.txt").write_text("1\t2\tcaller\n")
+    with pytest.raises(InputError, match="limit of 3 hours"):
         read_calls(tmp_path)
 
 

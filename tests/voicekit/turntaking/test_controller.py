@@ -182,6 +182,17 @@ def test_a_hold_outlasts_the_stop_timeout_but_not_the_cap(hold_s, expected):
     assert times_of(run(controller, sketch(12, [(1, 2)]), [(2.1, final("hi"))])) == near(expected)
 
 
+def test_a_timeout_longer_than_the_stop_timeout_is_kept():
+    controller = TurnController(stop=SpeechTimeoutStop(9))
+    assert times_of(run(controller, sketch(13, [(1, 2)]), [(2.3, final("hi"))])) == near(11.2)
+
+
+def test_talk_that_starts_no_turn_does_not_pile_up():
+    controller = timeout(start=ExternalStart())
+    run(controller, sketch(60, [(0, 60)]), [(i / 2, final("word " * 20)) for i in range(120)])
+    assert len(controller.state.text) <= 2000
+
+
 STEADY = [(2, 30)]
 FLICKER = [(start, start + 0.15) for start in np.arange(2.3, 30, 0.5)]
 
