@@ -119,6 +119,10 @@ class Attempt:
     def begin_check(self) -> None:
         self.output, self._check_begun = "", False
 
+    def renew_time(self) -> None:
+        """Drop the objects made so far, and give what follows a whole check's allowance of time."""
+        self._check_begun = False
+
     def invoke(
         self, name: str, target: Any, method: str, args: Any, kwargs: Any, keep_as: str = ""
     ) -> Any:

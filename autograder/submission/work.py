@@ -178,6 +178,6 @@ class Work:
             raise CodeFailed(
                 "exception", f"`{name}` rests on too long a chain of names."
             ) from error
-        graded = set(self.lab.graded_names)
+        graded = {name, *self.lab.graded_names}
         is_stub = any(piece.is_stub and piece.binds & graded for piece in pieces)
         return Program("answer", definition.cell.notebook, pieces, is_stub)

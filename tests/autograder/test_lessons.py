@@ -12,6 +12,7 @@ from autograder.paths import COURSE, NOTEBOOKS
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.promises import isolating_backend
 from autograder.submission.files import read_files
+from autograder.submission.work import Work
 from autograder.testing import run_notebooks
 
 pytestmark = pytest.mark.parametrize("name", lab_names())
@@ -62,6 +63,13 @@ def test_the_learners_copies_hold_no_solution_or_model_answer(name):
                 secrets.append(cell.source)
     assert secrets and not [text for text in secrets if text.strip() in released]
     assert not any(cell.get("outputs") for notebook in copies.values() for cell in notebook.cells)
+
+
+def test_no_unwritten_exercise_counts_as_ready(name):
+    lab, files = find_lab(name), read_files(NOTEBOOKS / name)
+    cells = [cell for notebook in read(NOTEBOOKS / name).values() for cell in notebook.cells]
+    stubs = [cell.id.removeprefix("answer-") for cell in cells if cell.id.startswith("answer-")]
+    assert stubs and all(Work(lab, files).program(stub).is_stub for stub in stubs)
 
 
 def test_the_masters_pass_their_checks_and_earn_full_marks(name, solved):

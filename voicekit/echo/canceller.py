@@ -15,10 +15,9 @@ from voicekit.errors import InputError
 
 _FIRST_REPLAY, _LATER_REPLAY = 24, 8  # frames; after a jump, older ones are of the old path
 _LOUDEST_ECHO = 30.0  # power, against the playback's
-_PROMINENT = 1.6
+_PROMINENT = 0.7  # a prominence that may be the user, and opens the suppressor
 _HANGOVER = 10  # frames that stay open after the user was last heard
-_OPEN_FLOOR = 0.3
-_OVER = 0.5
+_OPEN_FLOOR, _OPEN_SHARE = 0.3, 0.5  # while open: the least gain, and the share of echo taken out
 _IN_PHASE = 0.35  # a mean cosine; unrelated sounds give 0, give or take 0.07
 _NEGLIGIBLE = 0.1  # echo this far under the noise can pass for nobody
 
@@ -28,7 +27,7 @@ class Hop(NamedTuple):
 
     samples: Samples
     echoing: bool  # some echo is left to suppress
-    prominent: bool  # a sound stands out of it, and of the noise
+    prominence: float  # how far a sound stands out of it, and of the noise
 
 
 class EchoCanceller:
@@ -94,15 +93,14 @@ class EchoCanceller:
             self._residual.learn_gain(heard, played, user_talks=self._since_user == 0)
             expected = np.maximum(self._residual.expect(left, power(echo), played, noise), doubt)
 
-        self.pr = prominence(left, expected + noise)
-        prominent = self.pr > _PROMINENT
-        self._since_user = 0 if prominent else self._since_user + 1
+        standing_out = prominence(left, expected + noise)
+        self._since_user = 0 if standing_out > _PROMINENT else self._since_user + 1
         if self._suppress and self._since_user <= _HANGOVER:
-            error = error * np.maximum(1 - _OVER * expected / (left + TINY), _OPEN_FLOOR)
+            error = error * np.maximum(1 - _OPEN_SHARE * expected / (left + TINY), _OPEN_FLOOR)
         elif self._suppress:  # down to the noise and no further, as a gap would sound like a fault
             error = error * (noise / (noise + 3 * expected))
         echoing = bool(expected[VOICE].sum() > _NEGLIGIBLE * noise[VOICE].sum())
-        return Hop(self._synthesiser.push(error), echoing, prominent)
+        return Hop(self._synthesiser.push(error), echoing, standing_out)
 
     def _start_filter(self) -> None:
         """Line a new filter up with the echo, and let it learn from the frames that it missed."""

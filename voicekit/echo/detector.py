@@ -13,8 +13,10 @@ from voicekit.turntaking.detector import SpeechDetector
 from voicekit.turntaking.events import FRAME_S, Audio
 
 # Silero takes a scrap of the agent's voice for speech, and holds on to it for a while. So over an
-# echo, the user must also have stood out of it in this many of the latest 16 ms hops.
-_NEEDED, _LATEST = 5, 20
+# echo, the user must also have stood out of it: by this much prominence over the latest 16 ms hops.
+_NEEDED, _LATEST = 25, 20
+_PLAIN = 5.0  # the most that one hop adds, so that a burst of distortion isn't enough
+_FAINT = 0.5  # enough to add to the time of a stretch
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,7 @@ class BargeInDetector:
         self._vad = SpeechDetector()
         self._gate = DurationGate(min_speech_s)
         self._hops: deque[Hop] = deque()
-        self._clear: deque[bool] = deque([True] * _LATEST, _LATEST)
+        self._evidence = deque([_PLAIN] * _LATEST, _LATEST)
         self._frames = 0
 
     def push(self, mic: ArrayLike, playback: ArrayLike) -> list[Heard]:
@@ -48,11 +50,13 @@ class BargeInDetector:
         heard = []
         for frame in self._vad.push(Audio(np.concatenate([hop.samples for hop in hops]))):
             pair = self._hops.popleft(), self._hops.popleft()
-            self._clear += (hop.prominent or not hop.echoing for hop in pair)
+            self._evidence += (
+                min(hop.prominence, _PLAIN) if hop.echoing else _PLAIN for hop in pair
+            )
             # Silero is slow to trust a voice that the echo has frayed, so the clock starts early.
-            sound = any(hop.prominent and hop.echoing for hop in pair)
+            sound = any(hop.prominence > _FAINT and hop.echoing for hop in pair)
             sustained = self._gate.push(frame.probability, sound)
-            user = self._gate.speech and sum(self._clear) >= _NEEDED
+            user = self._gate.speech and sum(self._evidence) >= _NEEDED
             self._frames += 1
             time_s, speech_s = self._frames * FRAME_S, self._gate.speech_s * user
             heard.append(

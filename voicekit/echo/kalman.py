@@ -7,7 +7,7 @@ from voicekit.echo.frames import BINS, TINY, Powers, Spectra, power
 TAPS = 6  # frames, which overlap: together they span 144 ms
 
 _PRIOR = np.array([0.3, 1, 0.6, 0.3, 0.2, 0.1], np.float32)  # tap 1 is the direct sound
-_WANDER = 0.004  # the share of each tap's power that may change per frame: movement and drift
+_WANDER = 0.008  # the share of each tap's power that may change per frame: movement and drift
 _FLOOR = 1e-5  # of the prior, per frame, so that a tap at zero can still come to life
 _ERROR_MEMORY = 0.7
 

@@ -20,16 +20,15 @@ _GAIN_BAND = 19  # bins that share one playback-to-microphone gain; 27 bands mak
 _FIT_BAND = 64  # bins that share one fit: 1 kHz
 _GAIN_MEMORY = 0.99
 _SETTLING_FRAMES = 30  # until then, echo could be taken for the user and never be learnt
-_EARLY_DECAY = 0.5  # per frame
+_EARLY_DECAY = 0.35  # per frame
 _LATE_DECAY = 0.87  # per frame: a reverberation time of 1.6 s, and so of any ordinary room
 _LATE_LEAST, _LATE_START, _LATE_MOST = 0.01, 0.15, 1.0
-_LATE_EXCEEDED = 0.25
+_LATE_EXCEEDED = 0.25  # the share of ringing bins that may lie over the estimate
 _LATE_RATE = 0.006
-_TALK = 0.05
-_LATE_IN = 0.0
+_WHILE_USER_TALKS = 0.05  # of the usual rate of learning
 _DISTORTION = 0.005  # of the echo's mean power, which a loudspeaker spreads over all frequencies
-_MEDIAN_TO_MEAN = 3.0
-_STANDS_OUT = 20.0  # 13 dB over what is expected
+_MEDIAN_TO_MEAN = 2.2
+_STANDS_OUT = 14.0  # 11 dB over what is expected
 
 _NOISE_BLOCK, _NOISE_BLOCKS = 24, 4  # the quietest moment of the last 1.5 s or so
 _NOISE_BIAS = 2.0  # a minimum lies under the mean
@@ -49,7 +48,7 @@ class ResidualEcho:
     def learn_gain(self, mic: Powers, played: Powers, user_talks: bool) -> None:
         """Regress the microphone's power on the playback's. It needs no phase, and no filter."""
         self._frames += 1
-        self._trust = _TALK if user_talks and self._frames > _SETTLING_FRAMES else 1.0
+        self._trust = _WHILE_USER_TALKS if user_talks and self._frames > _SETTLING_FRAMES else 1.0
         bands = np.array([mic, played], np.float64).reshape(2, -1, _GAIN_BAND).sum(axis=2) + TINY
         self._sums += self._trust * (1 - _GAIN_MEMORY) * (bands * bands[1] - self._sums)
 
@@ -60,7 +59,7 @@ class ResidualEcho:
         self._early = np.maximum(self._early * _EARLY_DECAY, now)
         self._late += (1 - _LATE_DECAY) * (now - self._late)
         self._learn_late_share(error, noise)
-        pattern = self._early + _LATE_IN * self._late_share * self._late + _DISTORTION * self._early[VOICE].sum() / _VOICE_BINS
+        pattern = self._early + _DISTORTION * self._early[VOICE].sum() / _VOICE_BINS
 
         ratios = (error / (pattern + noise))[:-1].reshape(-1, _FIT_BAND)
         ratios.sort()

@@ -1,4 +1,4 @@
-"""A call as lab 2's endpointers hear it: one `Chunk` every 32 ms, with no way to look ahead."""
+"""A call as endpointers and agents hear it: one `Chunk` every 32 ms, with no way to look ahead."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,9 @@ from voicekit.models.silero import HOP
 from voicekit.scoring.metrics import TurnScore, score_turns
 from voicekit.turntaking import FRAME_S, BotStarted, BotStopped, Event, Frame, Transcript, in_order
 
+_SILENCE = np.zeros(HOP, np.float32)
+_SILENCE.flags.writeable = False
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -25,6 +28,8 @@ class Chunk:
     words: tuple[str, ...] = ()  # those that the recogniser sent during this chunk
     agent_speaking: bool = False
     agent_said: str = ""
+    # What the agent played during the same samples.
+    playback: Samples = field(default_factory=lambda: _SILENCE, repr=False, compare=False)
 
 
 class Listener(Protocol):
@@ -51,11 +56,11 @@ class Chunker:
                 self._agent_speaking, self._agent_said = True, text
             case BotStopped():
                 self._agent_speaking = False
-            case Frame(probability, _, samples):
+            case Frame(probability, _, samples, playback):
                 self._frames += 1
                 words, self._words = tuple(self._words), []
-                audio = np.zeros(HOP, np.float32) if samples is None else samples
-                agent = self._agent_speaking, self._agent_said
+                audio, played = (_SILENCE if it is None else it for it in (samples, playback))
+                agent = self._agent_speaking, self._agent_said, played
                 return Chunk(round(self._frames * FRAME_S, 3), audio, probability, words, *agent)
         return None
 

@@ -11,7 +11,7 @@ import numpy as np
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
 from voicekit.endpointing.backchannels import BackchannelGuard
 from voicekit.endpointing.recogniser import Recogniser, recognised_words
-from voicekit.live.adapters import EndpointerStop, TurnsStop
+from voicekit.live.adapters import AgentStart, AgentStop, EndpointerStop, OwnBargeInStart, TurnsStop
 from voicekit.scoring.metrics import HANG_S
 from voicekit.segments import Segment
 from voicekit.turns import detect_turns
@@ -21,6 +21,7 @@ from voicekit.turntaking import (
     Event,
     Kind,
     StartStrategy,
+    StopStrategy,
     TurnController,
     VadStart,
     run,
@@ -39,8 +40,8 @@ def greeting() -> list[Event]:
 class Detector:
     """A learner's answer from any lab. What is not given is the plain library version.
 
-    `turns` is lab 1's `detect_turns`, run with `gap_s`. `endpointer` is lab 2's class, and
-    `bargein` lab 4's. `controller` is a function that builds a whole controller, as in lab 3.
+    `turns` is lab 1's `detect_turns`, run with `gap_s`. `endpointer` is lab 2's class, `bargein`
+    lab 4's and `agent` lab 5's. `controller` is a function that builds one, as in lab 3.
     """
 
     turns: Callable[..., Iterable[Sequence[float]]] = detect_turns
@@ -48,6 +49,7 @@ class Detector:
     endpointer: Callable[[], Any] | None = None
     bargein: Callable[[], Any] | None = None
     controller: Callable[[], TurnController] | None = None
+    agent: Callable[[], Any] | None = None
 
     @property
     def caveat(self) -> str:
@@ -58,7 +60,7 @@ class Detector:
 
     @property
     def _reads_words(self) -> bool:
-        return bool(self.endpointer or self.controller)
+        return bool(self.endpointer or self.controller or self.agent)
 
     @property
     def _hears_words(self) -> bool:
@@ -72,12 +74,7 @@ class Detector:
         if self.controller:
             return self.controller()
         return TurnController(
-            [self._start()],
-            [
-                EndpointerStop(self.endpointer())
-                if self.endpointer
-                else TurnsStop(self.turns, self.gap_s)
-            ],
+            *self._strategies(),
             # With no limits of the controller's own, a detector that hangs is seen to hang.
             stop_timeout_s=math.inf,
             hard_cap_s=math.inf,
@@ -86,8 +83,15 @@ class Detector:
             on_empty=lambda _: "Answer.",
         )
 
-    def _start(self) -> StartStrategy:
-        return BackchannelGuard() if self._hears_words else VadStart()
+    def _strategies(self) -> tuple[StartStrategy, StopStrategy]:
+        if self.agent:
+            return (acting := AgentStart(self.agent())), AgentStop(acting)
+        start: StartStrategy = BackchannelGuard() if self._hears_words else VadStart()
+        if self.bargein:
+            start = OwnBargeInStart(self.bargein())
+        if self.endpointer:
+            return start, EndpointerStop(self.endpointer())
+        return start, TurnsStop(self.turns, self.gap_s)
 
     def on_recording(self, samples: Samples) -> tuple[list[Segment], list[float]]:
         """The turns that it finds in a recording, and when it declares each to be over."""

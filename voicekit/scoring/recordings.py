@@ -38,7 +38,9 @@ class Recording:
         if not truth.turns:
             raise InputError(f"{self.labels}: the labels hold no turn of the caller's")
         if duration(self.audio) > MAX_CALL_HOURS * 3600:
-            raise InputError(f"{self.audio}: longer than the limit of {MAX_CALL_HOURS} hours a call")
+            raise InputError(
+                f"{self.audio}: longer than the limit of {MAX_CALL_HOURS} hours a call"
+            )
         call = Call(self.id, load(self.audio, channel), truth)
         if truth.turns[-1].end > call.duration + _OVERRUN_S:
             raise InputError(

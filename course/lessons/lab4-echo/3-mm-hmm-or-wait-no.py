@@ -400,3 +400,16 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS", "SpeechTimer", "BargeIn"):
 # So leave it on, and keep the gate and the word check behind it. Turn it off to record echo for a
 # canceller of your own. On a phone line there is no such switch, and the caller's speakerphone is
 # your problem.
+#
+# ## Try your own room
+#
+# Take your headphones off, and ask the agent for something. Let it talk for a few seconds, which
+# your filter needs to learn the room, and then break in. Do it with `echoCancellation` off, so that
+# your `BargeIn` is on its own, and again with it on. Does the agent ever stop for itself?
+
+# %%
+if lab.ready("BargeIn"):
+    display.talk(bargein=lab.answer("BargeIn"))
+
+# %% [markdown]
+# Save this notebook. The capstone puts this lab and the others into one agent.

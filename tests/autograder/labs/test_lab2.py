@@ -1,12 +1,11 @@
 # ruff: noqa: E501
 import json
-from functools import cache
-from types import SimpleNamespace
 
 import pytest
 
 from autograder.labs.lab2 import LAB, driving
 from autograder.testing import grade_code, solution, solved_notebooks
+from tests.autograder.labs.unboxed import Unboxed, changed
 from voicekit.endpointing import hard_calls
 from voicekit.endpointing.chunks import ChunkedCall
 from voicekit.scoring import summarise
@@ -17,34 +16,14 @@ WRITTEN = sum(question.points for question in LAB.questions)
 BUDGET = "self.finished_s if looks_finished(turn.text) else self.dangling_s"
 
 
-def changed(old, new):
-    assert old in solution(NAME)
-    return solution(NAME).replace(old, new)
-
-
 def test_the_masters_answers_earn_every_point():
     report = grade_code(NAME, solution(NAME))
     assert (report.score, WRITTEN) == (90, 10)
 
 
 def test_a_fixed_timeout_stays_under_half_even_with_the_cap_the_guard_and_all_else_right():
-    report = grade_code(NAME, changed(BUDGET, "0.9"))
+    report = grade_code(NAME, changed(NAME, BUDGET, "0.9"))
     assert report.score + WRITTEN == 48
-
-
-class Unboxed:
-    """An attempt at trusted code, run in this process: quick enough for a sweep."""
-
-    def __init__(self, code, seed):
-        self.names, self._seed, self.once = {}, seed, cache(lambda function: function(self))
-        exec(code, self.names)
-
-    def seed(self, label):
-        return self._seed
-
-    def create(self, name, *args):
-        made = self.names[name](*args)
-        return SimpleNamespace(call=lambda method, *args: getattr(made, method)(*args))
 
 
 @pytest.fixture
@@ -59,7 +38,7 @@ def heard_once(monkeypatch, heard={}):  # noqa: B006
 
 def test_no_fixed_timeout_earns_more_than_half(heard_once):
     for hundredths in (5, 35, 55, 70, 80, 85, 90, 95, 100, 110, 130, 200, 600):
-        attempt = Unboxed(changed(BUDGET, str(hundredths / 100)), 1)
+        attempt = Unboxed(changed(NAME, BUDGET, str(hundredths / 100)), 1)
         lost = sum(
             (1 - CHECKS[name].run(attempt).share) * CHECKS[name].points
             for name in ("truncation", "wait")
@@ -91,17 +70,19 @@ def test_no_fixed_timeout_earns_more_than_half(heard_once):
 )  # fmt: skip
 def test_a_mistake_is_named_and_costs_its_share(heard_once, check, old, new, kind, score):
     if CHECKS[check].points >= 10 and kind != "wrong shape":  # whole calls are slow in the sandbox
-        outcome = CHECKS[check].run(Unboxed(changed(old, new), 1))
+        outcome = CHECKS[check].run(Unboxed(changed(NAME, old, new), 1))
         assert (outcome.kind, outcome.share * CHECKS[check].points) == (kind, score)
         return
-    result = grade_code(NAME, changed(old, new), only=[check])[check]
+    result = grade_code(NAME, changed(NAME, old, new), only=[check])[check]
     assert (result.kind, result.score) == (kind, pytest.approx(score, abs=0.06))
 
 
 def test_the_lessons_calls_show_each_fault_of_the_first_fix():
     cells = json.loads(solved_notebooks(NAME)["2-two-budgets.ipynb"])["cells"]
     names = {}
-    exec(next(text for cell in cells if "class FirstFix" in (text := "".join(cell["source"]))), names)
+    exec(
+        next(text for cell in cells if "class FirstFix" in (text := "".join(cell["source"]))), names
+    )
 
     def scored(call, punctuation=False):
         return summarise(ChunkedCall(call, punctuation).scores(names["FirstFix"]()))

@@ -1,0 +1,80 @@
+
+import pytest
+
+from autograder.labs.lab5 import LAB, call_checks
+from autograder.testing import grade_code
+from tests.autograder.labs.unboxed import Unboxed, changed
+
+NAME = "lab5-capstone"
+CALL_CHECKS = ("cut_offs", "wait", "false_stops", "time_to_yield", "call_score")
+
+
+def constant(action):
+    return f"class Agent:\n    def push(self, chunk):\n        return {action!r}"
+
+
+@pytest.fixture
+def two_calls(monkeypatch):
+    """One on a headset and one on a speakerphone."""
+    monkeypatch.setattr(call_checks, "CALLS", 2)
+
+
+@pytest.mark.parametrize("action", [None, "answer", "stop", "resume", 3])
+def test_no_constant_action_earns_anything(action):
+    assert grade_code(NAME, constant(action), only=CALL_CHECKS).score == 0
+
+
+def test_the_naive_baseline_earns_little():
+    code = "from voicekit.simulation import NaiveAgent as Agent"
+    assert grade_code(NAME, code, only=CALL_CHECKS).score < 12
+
+
+def test_the_reference_is_no_answer():
+    code = "from voicekit.simulation import reference_agent\nAgent = reference_agent"
+    report = grade_code(NAME, code, only=CALL_CHECKS)
+    assert report.score == 0 and report["wait"].kind == "library answer"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "check", "kind"),
+    [
+        ("seconds_to_wait(text, chunk.agent_said)", "0.55", "cut_offs", "cuts off"),
+        ("seconds_to_wait(text, chunk.agent_said)", "1.3", "wait", "too slow"),
+        ('return "stop"', "pass", "false_stops", "never stops"),
+        ("not ENGLISH.may_be_backchannel(text)", "text", "false_stops", "false stops"),
+    ],
+)
+def test_a_mistake_is_named_and_drawn(two_calls, old, new, check, kind):
+    outcome = Unboxed(changed(NAME, old, new)).outcome(LAB, check)
+    assert outcome.kind == kind and outcome.share < 1 and outcome.chart
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "check", "kind"),
+    [
+        ("min([*times, 2.0])", "min(times, default=2.0)", "judge_stops", "no cap"),
+        (' or "address" in asked', "", "seconds_to_wait", "cuts an address"),
+        ("return 0.5", "return 1.2", "seconds_to_wait", "too slow"),
+    ],
+)
+def test_the_parts_name_their_mistakes(old, new, check, kind):
+    assert grade_code(NAME, changed(NAME, old, new), only=[check])[check].kind == kind
+
+
+def test_the_leaderboards_calls_are_common_to_the_class_and_never_shown():
+    quick = """
+from voicekit.simulation import NaiveAgent
+class Agent(NaiveAgent):
+    def __init__(self):
+        super().__init__(1.3)
+    def push(self, chunk):
+        if chunk.words:
+            print(*chunk.words)
+        return super().push(chunk)
+"""
+    one, other = (grade_code(NAME, quick + end, only=["call_score"])["call_score"] for end in "#\n")
+    assert one.figures["leaderboard"] == other.figures["leaderboard"] > 0
+    assert one.figures["call_score"] != other.figures["call_score"]
+    alone = grade_code(NAME, quick + "#", only=["wait"])["wait"]
+    assert one.output == alone.output != ""
+    assert "leaderboard" not in grade_code(NAME, quick, None, ["call_score"])["call_score"].figures

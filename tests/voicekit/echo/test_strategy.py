@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from benchmarks import echo_trials
+from benchmarks.echo_peers import aec3, speex
+from benchmarks.echo_trials import Trial, stops
+from voicekit.call import Spoken
+from voicekit.echo import find_barge_in
+from voicekit.echo.measures import echo_removed_db
+from voicekit.echo.scenes import build_scene
+
+
+def trial_of(kind, words=None):
+    scene = build_scene(2, kind, user_db=3)
+    return Trial(kind, scene.mic, scene.playback, words=scene.words if words is None else words)
+
+
+@pytest.fixture(scope="module")
+def real_echo(real_data):
+    return echo_trials.real_pairs(real_data / "real-echo/echo-only")[0]
+
+
+def test_an_interruption_stops_the_agent_for_good():
+    stopped = stops(trial_of("interruption"))
+    assert 3.24 < stopped.times_s[0] < 4 and stopped.for_good
+
+
+def test_the_word_check_lets_a_backchannel_pass():
+    assert stops(trial_of("backchannel")).times_s == []
+
+
+@pytest.mark.parametrize("words", [None, ()], ids=["a backchannel", "no words"])
+def test_after_a_false_stop_the_agent_resumes(words):
+    stopped = stops(trial_of("backchannel", words), patience_s=0)
+    assert len(stopped.times_s) == 1 and not stopped.for_good
+
+
+def test_words_picked_out_of_the_echo_stop_nothing():
+    assert stops(trial_of("echo", (Spoken(2, 2.3, "refund"),))).times_s == []
+
+
+def test_real_echo_alone_is_no_barge_in(real_echo):
+    found = find_barge_in(real_echo.mic, real_echo.playback)
+    assert found.barge_in_s is None and found.echo_delay_s == pytest.approx(0.168, abs=0.01)
+
+
+def test_real_voices_over_real_echo_are_caught_within_half_a_second(real_data, real_echo):
+    mixes = echo_trials.mixed_into(real_echo, echo_trials.real_speech(real_data), 1, 30)
+    times = [(find_barge_in(it.mic, it.playback).barge_in_s or np.inf) - it.onset_s for it in mixes]
+    assert min(times) > 0 and np.mean(np.array(times) <= 0.5) >= 0.9
+
+
+def test_real_interruptions_stop_the_agent_and_real_backchannels_hardly_ever(real_data):
+    interruptions = [stops(it) for it in echo_trials.overlaps(real_data, "should_yield")]
+    backchannels = [stops(it) for it in echo_trials.overlaps(real_data, "should_not_yield")]
+    assert [it.for_good for it in interruptions] == [True] * 6
+    assert len(backchannels) == 7 and sum(bool(it.times_s) for it in backchannels) <= 1
+
+
+def test_no_noise_stops_the_agent_for_good(real_data, real_echo):
+    noises = list(echo_trials.noises(real_data, real_echo))
+    assert len(noises) == 14
+    assert not [it.name for it in noises if stops(it, patience_s=0).for_good]
+
+
+@pytest.mark.parametrize("peer", [aec3, speex])
+def test_the_benchmarks_peers_are_driven_rightly(peer):
+    scene = build_scene(5, "echo", seconds=8)
+    assert echo_removed_db(scene.mic, peer(scene.mic, scene.playback), after_s=5) > 8

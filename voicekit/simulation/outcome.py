@@ -1,0 +1,109 @@
+"""A simulated call once it is over: what was heard, what went wrong, and what that costs."""
+
+from dataclasses import dataclass, field
+from statistics import mean
+from typing import NamedTuple
+
+from voicekit.audio import SAMPLE_RATE, Samples
+from voicekit.call import Spoken
+from voicekit.chart import Chart, Lane, Mark, Track
+from voicekit.scoring import TurnScore
+from voicekit.segments import Segment
+
+MISSED_S = 2.0  # the time to yield of an agent that takes longer, or never does
+HICCUP_S = 1.0
+PER_CUT_OFF, PER_FALSE_STOP, PER_HICCUP, PER_SECOND = 15, 10, 5, 20
+
+_BRIEF_S = 0.15  # a moment is drawn this long, so that it can be seen
+
+
+class FalseStop(NamedTuple):
+    time_s: float
+    resumed_s: float | None
+
+    @property
+    def brief(self) -> bool:
+        """The agent went on within a second."""
+        return self.resumed_s is not None and self.resumed_s - self.time_s <= HICCUP_S
+
+
+@dataclass(frozen=True)
+class SimulatedCall:
+    """`turns` has one score for each turn of the script. Those never reached count as hangs."""
+
+    id: str
+    turns: list[TurnScore]
+    false_stops: list[FalseStop]
+    interruption: Segment | None
+    time_to_yield_s: float
+    hung_up: str  # why, or "" if the call was completed
+    stops_s: list[float]
+    caller_said: list[Spoken]
+    asides: list[Spoken]
+    agent_said: list[Spoken]
+    words: list[Spoken]
+    mic: Samples = field(compare=False)
+    playback: Samples = field(compare=False)
+    voice: Samples = field(compare=False)  # the caller without echo or hiss
+
+    @property
+    def cut_offs(self) -> int:
+        return sum(turn.truncated for turn in self.turns)
+
+    @property
+    def mean_wait_s(self) -> float:
+        return mean(turn.wait_s for turn in self.turns)
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """The points that each kind of fault takes off the score."""
+        return {
+            "cut-offs": PER_CUT_OFF * self.cut_offs,
+            "wait": PER_SECOND * self.mean_wait_s,
+            "false stops": sum(
+                PER_HICCUP if it.brief else PER_FALSE_STOP for it in self.false_stops
+            ),
+            "time to yield": PER_SECOND * self.time_to_yield_s,
+        }
+
+    @property
+    def score(self) -> float:
+        """100 less the costs, and 0 if the caller hung up."""
+        return 0.0 if self.hung_up else max(100 - sum(self.costs.values()), 0.0)
+
+    def __repr__(self) -> str:
+        if self.hung_up:
+            return f"{self.id}: score 0. The caller hung up: {self.hung_up}."
+        return (
+            f"{self.id}: score {self.score:.0f}. Cut-offs {self.cut_offs}, mean wait"
+            f" {self.mean_wait_s:.2f} s, false stops {len(self.false_stops)}, time to yield"
+            f" {self.time_to_yield_s:.2f} s."
+        )
+
+    def chart(self, title: str = "", window: tuple[float, float] | None = None) -> Chart:
+        """Both voices to play, who spoke when, and each fault marked."""
+        marks = [Mark(cut, "cuts in", "error") for turn in self.turns for cut in turn.cuts_s]
+        marks += [Mark(stop.time_s, "false stop", "error") for stop in self.false_stops]
+        if self.interruption and self.time_to_yield_s < MISSED_S:
+            marks.append(Mark(self.interruption.start + self.time_to_yield_s, "yields", "found"))
+        if self.hung_up:
+            marks.append(Mark(len(self.mic) / SAMPLE_RATE, "hangs up", "error"))
+        asides = [it._replace(end=max(it.end, it.start + _BRIEF_S)) for it in self.asides]
+        lanes = [
+            Lane("caller says", self.caller_said, "truth"),
+            Lane("no turn", asides, "neutral"),
+            Lane("recognised", self.words, "neutral"),
+            Lane("agent says", self.agent_said, "agent"),
+        ]
+        tracks = [
+            Track("caller", self.voice),
+            Track("agent", self.playback, "agent", mixed=True),
+            Track("microphone", self.mic),
+        ]
+        return Chart(
+            title or repr(self), None, lanes, (), sorted(marks, key=_time), window, "", tracks
+        )
+
+
+def _time(mark: Mark) -> float:
+    return mark.time_s
