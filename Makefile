@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-BENCHMARKS ?= vad grading endpointing streams smart_turn smart_turn_speed barge_in timeline
+BENCHMARKS ?= vad grading endpointing streams smart_turn smart_turn_speed barge_in simulation timeline
 
 .PHONY: lab test demo setup bench site notebooks lint lock
 

@@ -23,10 +23,11 @@ from voicekit.display import picture
 from voicekit.echo import BargeInDetector, find_barge_in
 from voicekit.echo.measures import echo_removed_db, speech_kept
 
-SERIES = 2027  # seeds that no setting was chosen on; tune on another
+SERIES = 2028  # seeds that no setting was chosen on; tune on another
 SCENES, MIXES = 600, 200
 DEADLINE_S = 0.5
 _SETTLED_S = 2.0
+_OVERLAP_ENDS_S = 6.0  # each labelled sound begins at 3 s; some clips hold a later remark too
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def print_double_talk(pairs: Sequence[Trial], folder: Path | None) -> None:
 
 
 def print_guards(echo: Trial) -> None:
-    print(f"\n{'Stops':<22}{'by sound alone':<18}with the word check")
+    columns = ("sound alone", "with words", "whole clip", "for good")
+    print(f"\n{'Stops':<24}" + "".join(f"{column:>16}" for column in columns))
     groups = {
         "real interruptions": echo_trials.overlaps(REAL_DATA, "should_yield"),
         "real backchannels": echo_trials.overlaps(REAL_DATA, "should_not_yield"),
@@ -104,11 +106,13 @@ def print_guards(echo: Trial) -> None:
     for name, trials in groups.items():
         heard = [echo_trials.stops(it, patience_s=0) for it in trials]
         read = [echo_trials.stops(it) for it in trials]
-        lasting = sum(it.for_good for it in read)
-        print(
-            f"{name:<22}{_share([bool(it.times_s) for it in heard]):<18}"
-            f"{_share([bool(it.times_s) for it in read])}, {lasting} for good"
+        counts = (
+            sum(bool(it.times_s) for it in heard),
+            sum(it.times_s[0] < _OVERLAP_ENDS_S for it in read if it.times_s),
+            sum(bool(it.times_s) for it in read),
+            sum(it.for_good for it in read),
         )
+        print(f"{f'{len(trials)} {name}':<24}" + "".join(f"{count:>16}" for count in counts))
 
 
 def print_speed(pairs: Sequence[Trial]) -> None:

@@ -158,5 +158,6 @@ def _timed(text: str, segments: list[list[float]]) -> tuple[Spoken, ...]:
     for start, end, word in spread_words([Spoken(0, spoken_by[-1], text)]):
         segment = min(int(np.searchsorted(spoken_by, (start + end) / 2)), len(segments) - 1)
         times = np.array([start, end]) + ends[segment] - spoken_by[segment]
-        words.append(Spoken(*times.clip(starts[segment], ends[segment]).tolist(), word))
+        first, last = times.clip(starts[segment], ends[segment]).tolist()
+        words.append(Spoken(first, last, word))
     return tuple(words)

@@ -60,7 +60,7 @@ def timed(command: list[str], courses: list[Course], **environment: str) -> tupl
 
 
 def scores(courses: list[Course]) -> dict[str, float]:
-    found = {}
+    found: dict[str, float] = {}
     for course in courses:
         with open_book(course, LAB) as book:
             found |= {student: entry.score for student, entry in book.entries().items()}

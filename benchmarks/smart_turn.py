@@ -39,6 +39,7 @@ class Pause:
 
 
 def pauses_of(replay: Replay, number: int) -> Iterator[Pause]:
+    samples = np.pad(replay.call.samples, (0, WINDOW))
     decisions = run(TurnController(stop=SpeechTimeoutStop()), replay.frames)
     stops = (it.span for it in decisions if it.kind == "speech_stopped")
     speech = [span._replace(end=span.end - ASKED_AFTER_S) for span in stops]
@@ -46,7 +47,7 @@ def pauses_of(replay: Replay, number: int) -> Iterator[Pause]:
         inside = [span for span in speech if turn.overlaps(span)]
         resumes = [*(span.start for span in inside[1:]), np.inf]
         for span, resumed in zip(inside, resumes, strict=False):
-            yield Pause(replay.samples, inside[0].start, *span, resumed - span.end, number)
+            yield Pause(samples, inside[0].start, *span, resumed - span.end, number)
 
 
 def verdict(samples: Samples, sr: int = SAMPLE_RATE) -> float:

@@ -178,10 +178,10 @@ class _Painter:
         for value, y in ((row.high, row.top + 6), (row.low, row.top + row.height - 6)):
             self.text(self.left - 4, y, f"{value:g} {row.unit}".strip(), "rm", _FAINT_INK, 9)
         if row.threshold is not None:
-            y = float(self.y(row, np.array(row.threshold)))
+            level = float(self.y(row, np.array(row.threshold)))
             for x in range(self.left, self.right - 4, 8):
-                self.pen.line(self.at(x, y, x + 4, y), _INK, SCALE)
-            self.text(self.right - 2, y - 6, f"threshold {row.threshold:g}", "rm", _INK, 9)
+                self.pen.line(self.at(x, level, x + 4, level), _INK, SCALE)
+            self.text(self.right - 2, level - 6, f"threshold {row.threshold:g}", "rm", _INK, 9)
 
     def lane(self, row: Row) -> None:
         color, bottom = COLORS[row.role], row.top + row.height

@@ -15,7 +15,7 @@ from voicekit.errors import InputError
 
 _FIRST_REPLAY, _LATER_REPLAY = 24, 8  # frames; after a jump, older ones are of the old path
 _LOUDEST_ECHO = 30.0  # power, against the playback's
-_PROMINENT = 0.7  # a prominence that may be the user, and opens the suppressor
+_PROMINENT = 0.55  # a prominence that may be the user, and opens the suppressor
 _HANGOVER = 10  # frames that stay open after the user was last heard
 _OPEN_FLOOR, _OPEN_SHARE = 0.3, 0.5  # while open: the least gain, and the share of echo taken out
 _IN_PHASE = 0.35  # a mean cosine; unrelated sounds give 0, give or take 0.07
@@ -28,6 +28,7 @@ class Hop(NamedTuple):
     samples: Samples
     echoing: bool  # some echo is left to suppress
     prominence: float  # how far a sound stands out of it, and of the noise
+    found: bool  # the echo has just been found, or found somewhere new
 
 
 class EchoCanceller:
@@ -74,7 +75,7 @@ class EchoCanceller:
     def _step(self, mic: Spectra, playback: Spectra) -> Hop:
         self._heard.push(mic)
         self._played.push(playback)
-        if self._tracker.push(mic, playback):
+        if found := self._tracker.push(mic, playback):
             self._start_filter()
         heard = power(mic)
         if self._filter is None:
@@ -100,7 +101,7 @@ class EchoCanceller:
         elif self._suppress:  # down to the noise and no further, as a gap would sound like a fault
             error = error * (noise / (noise + 3 * expected))
         echoing = bool(expected[VOICE].sum() > _NEGLIGIBLE * noise[VOICE].sum())
-        return Hop(self._synthesiser.push(error), echoing, standing_out)
+        return Hop(self._synthesiser.push(error), echoing, standing_out, found)
 
     def _start_filter(self) -> None:
         """Line a new filter up with the echo, and let it learn from the frames that it missed."""

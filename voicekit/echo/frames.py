@@ -39,7 +39,8 @@ class Analyser:
         self._pending = pending[len(starts) * HOP :].copy()
         if not len(starts):
             return np.empty((0, BINS), np.complex64)
-        return np.fft.rfft(np.stack([pending[i : i + FRAME] for i in starts]) * _WINDOW)
+        frames = np.stack([pending[i : i + FRAME] for i in starts])
+        return np.fft.rfft(frames * _WINDOW).astype(np.complex64, copy=False)
 
 
 class Synthesiser:

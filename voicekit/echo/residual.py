@@ -31,7 +31,7 @@ _MEDIAN_TO_MEAN = 2.2
 _STANDS_OUT = 14.0  # 11 dB over what is expected
 
 _NOISE_BLOCK, _NOISE_BLOCKS = 24, 4  # the quietest moment of the last 1.5 s or so
-_NOISE_BIAS = 2.0  # a minimum lies under the mean
+_NOISE_BIAS = np.float32(2)  # a minimum lies under the mean
 
 
 class ResidualEcho:
@@ -89,14 +89,15 @@ class NoiseFloor:
     """The steady noise at each frequency."""
 
     def __init__(self) -> None:
-        self._smooth = np.zeros(BINS, np.float32)
+        self._smooth: Powers = np.zeros(BINS, np.float32)
         self._blocks: deque[Powers] = deque(maxlen=_NOISE_BLOCKS)
         self._block = self._least = self._smooth
         self._frames = 0
 
     def push(self, heard: Powers) -> Powers:
         self._frames += 1
-        self._smooth = self._smooth + max(0.2, 1 / self._frames) * (heard + TINY - self._smooth)
+        change = max(0.2, 1 / self._frames) * (heard + TINY - self._smooth)
+        self._smooth = (self._smooth + change).astype(np.float32, copy=False)
         if self._frames <= 8:  # the first frames are partly empty, and too few to average
             self._block = self._least = self._smooth
         self._block = np.minimum(self._block, self._smooth)

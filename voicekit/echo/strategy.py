@@ -53,7 +53,9 @@ class BargeInStart(StartStrategy):
         self._lists, self._on_cleaned = word_list(language), on_cleaned
         self._speech_s = 0.0
         self._spoke_at_s = -math.inf
-        self._forget()
+        self._over_bot = self._sustained = self._stopped_bot = False
+        self._unexplained_since_s: float | None = None
+        self._text = ""
 
     def hear(self, event: Event, state: CallState) -> Start | Dismiss | None:
         if isinstance(event, TurnEnded):
@@ -138,8 +140,7 @@ class BargeInStart(StartStrategy):
 
     def _forget(self) -> None:
         self._over_bot = self._sustained = self._stopped_bot = False
-        self._unexplained_since_s: float | None = None
-        self._text = ""
+        self._unexplained_since_s, self._text = None, ""
 
 
 def _since_bot_s(state: CallState) -> float:

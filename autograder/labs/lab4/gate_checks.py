@@ -53,7 +53,7 @@ def check_should_stop(attempt: Attempt) -> Outcome:
     short, enough, long = (round(rng.uniform(*s), 2) for s in ((0.05, 0.2), (0.3, 0.8), (1, 2)))
     polite, urgent = rng.permutation(_BACKCHANNELS).tolist(), list(_INTERRUPTIONS)
     # Each rule has a case on either side, so that one fixed answer earns nothing.
-    rules = [
+    rules: list[tuple[str, str, list]] = [
         (
             "no duration gate",
             "Speech must last `min_speech_s`, whatever its words.",

@@ -6,10 +6,11 @@ from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
 from voicekit.calls import bank
-from voicekit.calls.bank import Line
+from voicekit.calls.bank import Ending, Line
 from voicekit.calls.builder import pick
 from voicekit.simulation.outcome import MISSED_S
 
+Case = tuple[str, Ending, str, str]
 SHORT_S, LONG_S = 0.7, 1.0  # finished answers wait no longer, and unfinished ones no less
 
 
@@ -47,7 +48,7 @@ def check_seconds_to_wait(attempt: Attempt) -> Outcome:
         seconds = results.number(attempt.call("seconds_to_wait", text, asked), "the wait")
         return seconds, f"`seconds_to_wait({text!r}, {asked!r})` gave {seconds:g} s."
 
-    def judge(case: tuple[str, str, str, str]) -> None:
+    def judge(case: Case) -> None:
         """An unfinished answer beside a finished one, so that one fixed number earns nothing."""
         topic, ending, kind, advice = case
         lines = [it for it in bank.lines(topic) if any(p.ending == ending for p in it.pieces)]
@@ -59,7 +60,7 @@ def check_seconds_to_wait(attempt: Attempt) -> Outcome:
         if not 0 < seconds <= SHORT_S:
             raise Mistake("too slow", f"{told} That is finished: wait at most {SHORT_S} s.")
 
-    cases = [
+    cases: list[Case] = [
         ("request", "dangling", "dangling taken as finished", "No sentence ends there."),
         ("number", "group", "cuts a number", "People read numbers in groups."),
         ("address", "group", "cuts an address", "People pause between an address's parts."),

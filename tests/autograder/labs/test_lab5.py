@@ -1,4 +1,3 @@
-
 import pytest
 
 from autograder.labs.lab5 import LAB, call_checks
@@ -41,7 +40,12 @@ def test_the_reference_is_no_answer():
         ("seconds_to_wait(text, chunk.agent_said)", "0.55", "cut_offs", "cuts off"),
         ("seconds_to_wait(text, chunk.agent_said)", "1.3", "wait", "too slow"),
         ('return "stop"', "pass", "false_stops", "never stops"),
-        ("not ENGLISH.may_be_backchannel(text)", "text", "false_stops", "false stops"),
+        (
+            "not ENGLISH.may_be_backchannel(text)",
+            "heard.speech_s or chunk.words",
+            "false_stops",
+            "false stops",
+        ),
     ],
 )
 def test_a_mistake_is_named_and_drawn(two_calls, old, new, check, kind):

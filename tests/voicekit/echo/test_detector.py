@@ -42,6 +42,12 @@ def test_echo_alone_never_stops_the_agent_and_the_user_does(room):
     assert 3.5 + 0.2 < find_barge_in(both.mic, both.playback).barge_in_s <= 4.0
 
 
+@pytest.mark.parametrize("seed", range(10, 16))
+def test_a_blip_over_the_echo_is_too_short(seed):
+    scene = build_scene(seed, "blip", onset_s=2, seconds=3, user_db=seed - 10)
+    assert find_barge_in(scene.mic, scene.playback).barge_in_s is None
+
+
 def test_the_echo_goes_and_the_users_voice_stays():
     scene = build_scene(5, room=STILL, onset_s=3.5)
     cleaned = cancel_echo(scene.mic, scene.playback)

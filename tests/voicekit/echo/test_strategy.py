@@ -8,6 +8,7 @@ from voicekit.call import Spoken
 from voicekit.echo import find_barge_in
 from voicekit.echo.measures import echo_removed_db
 from voicekit.echo.scenes import build_scene
+from voicekit.endpointing import word_list
 
 
 def trial_of(kind, words=None):
@@ -44,17 +45,27 @@ def test_real_echo_alone_is_no_barge_in(real_echo):
     assert found.barge_in_s is None and found.echo_delay_s == pytest.approx(0.168, abs=0.01)
 
 
+def test_a_breath_just_before_the_first_echo_is_no_barge_in(real_data):
+    pairs = echo_trials.real_pairs(real_data / "real-echo/double-talk")
+    pair = next(pair for pair in pairs if pair.name == "ri4N1k")
+    assert 1.1 < find_barge_in(pair.mic, pair.playback).barge_in_s < 1.5  # the voice: about 1.05 s
+
+
 def test_real_voices_over_real_echo_are_caught_within_half_a_second(real_data, real_echo):
     mixes = echo_trials.mixed_into(real_echo, echo_trials.real_speech(real_data), 1, 30)
     times = [(find_barge_in(it.mic, it.playback).barge_in_s or np.inf) - it.onset_s for it in mixes]
     assert min(times) > 0 and np.mean(np.array(times) <= 0.5) >= 0.9
 
 
-def test_real_interruptions_stop_the_agent_and_real_backchannels_hardly_ever(real_data):
+def test_real_interruptions_stop_the_agent_and_real_backchannels_do_not(real_data):
     interruptions = [stops(it) for it in echo_trials.overlaps(real_data, "should_yield")]
-    backchannels = [stops(it) for it in echo_trials.overlaps(real_data, "should_not_yield")]
+    backchannels = echo_trials.overlaps(real_data, "should_not_yield")
     assert [it.for_good for it in interruptions] == [True] * 6
-    assert len(backchannels) == 7 and sum(bool(it.times_s) for it in backchannels) <= 1
+    assert len(backchannels) == 7
+    for clip in backchannels:  # two speakers go on to a whole sentence, seconds later
+        stop_s = min(stops(clip).times_s, default=0)
+        heard = " ".join(word.text for word in clip.words if word.end < stop_s)
+        assert stop_s == 0 or (stop_s > 6 and not word_list().is_backchannel(heard))
 
 
 def test_no_noise_stops_the_agent_for_good(real_data, real_echo):
