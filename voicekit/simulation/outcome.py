@@ -59,11 +59,11 @@ class SimulatedCall:
         """The points that each kind of fault takes off the score."""
         return {
             "cut-offs": PER_CUT_OFF * self.cut_offs,
-            "wait": PER_SECOND * self.mean_wait_s,
+            "wait": round(PER_SECOND * self.mean_wait_s, 1),
             "false stops": sum(
                 PER_HICCUP if it.brief else PER_FALSE_STOP for it in self.false_stops
             ),
-            "time to yield": PER_SECOND * self.time_to_yield_s,
+            "time to yield": round(PER_SECOND * self.time_to_yield_s, 1),
         }
 
     @property
@@ -75,8 +75,8 @@ class SimulatedCall:
         if self.hung_up:
             return f"{self.id}: score 0. The caller hung up: {self.hung_up}."
         return (
-            f"{self.id}: score {self.score:.0f}. Cut-offs {self.cut_offs}, mean wait"
-            f" {self.mean_wait_s:.2f} s, false stops {len(self.false_stops)}, time to yield"
+            f"{self.id}: score {self.score:.0f}. Cut-offs {self.cut_offs}, wait"
+            f" {self.mean_wait_s:.2f} s, false stops {len(self.false_stops)}, yield"
             f" {self.time_to_yield_s:.2f} s."
         )
 

@@ -33,7 +33,7 @@ CHECKS = (
     Check(
         "looks_finished",
         4,
-        "Does the text look finished?",
+        "Whether the text looks finished",
         part_checks.check_looks_finished,
         "other sentences, which stop on the same kinds of word",
         (

@@ -11,6 +11,7 @@ from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
 from autograder.labs.lab3.scenario import REQUESTS, Scenario, at, pick
 from voicekit.turntaking import EmptyTurn, Kind, SpeechTimeoutStop, TurnController, rehearse
+from voicekit.turntaking.empty import INTERRUPTED_PROMPT
 
 _TIMEOUT_S = 1.5
 _CLOSES_AFTER_S = _TIMEOUT_S + 0.2  # counted from when the VAD hears the cough stop
@@ -28,6 +29,9 @@ def check_empty_turns(attempt: Attempt) -> Outcome:
         if prompt is not None and not isinstance(prompt, str):
             kind = type(prompt).__name__
             raise Mistake("wrong shape", f"`on_empty_turn` should give text or None, not a {kind}.")
+        if prompt == INTERRUPTED_PROMPT:  # the controller's default, so it can't be off limits
+            message = "That is the library's own `Recovery`, which earns nothing. Write the rule."
+            raise Mistake("library answer", message)
         return prompt and prompt.strip()
 
     def judge(takes: list[Take]) -> None:

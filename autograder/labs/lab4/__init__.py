@@ -46,7 +46,7 @@ CHECKS = (
     Check(
         "speech_timer",
         8,
-        "How long has the speech lasted?",
+        "Timing a stretch of speech",
         gate_checks.check_speech_timer,
         "other runs of speech and quiet",
         (

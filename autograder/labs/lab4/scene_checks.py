@@ -140,6 +140,7 @@ def _runs(attempt: Attempt) -> list[Run]:
 
 
 def _stream(attempt: Attempt, scene: Scene) -> Run:
+    attempt.renew_time()
     detector, pieces, stop_s = attempt.create("BargeIn"), [], None
     for end in range(CHUNK, len(scene.mic) + 1, CHUNK):
         chunk = slice(end - CHUNK, end)

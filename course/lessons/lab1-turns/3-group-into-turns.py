@@ -325,7 +325,7 @@ if lab.ready("group_segments"):
     display.show(ax)
 
 # %% [markdown]
-# **Written answer** (5 points). A colleague has measured only `call_a`, and wants to ship the
+# **Question (5 points).** A colleague has measured only `call_a`, and wants to ship the
 # shortest gap that was right on it. In three to five sentences, with numbers from your plots: what
 # will go wrong, and for whom? What would a longer gap cost? What would you measure, or use besides
 # silence, before choosing?

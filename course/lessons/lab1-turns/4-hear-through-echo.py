@@ -223,7 +223,7 @@ if lab.ready("estimate_echo", "remove_echo"):
     display.explore(draw_window, start_s=display.slider("listen from (s)", 0.0, 3.4, 2.4, step=0.1))
 
 # %% [markdown]
-# **Written answer** (5 points). In three to five sentences, with numbers from the last slider: why
+# **Question (5 points).** In three to five sentences, with numbers from the last slider: why
 # does the caller's voice spoil the estimate, and why does so small an error matter to the agent? A
 # real caller may speak from the first moment. What would you do then?
 

@@ -2,6 +2,7 @@
 # # One number for every pause
 #
 # **Goal:** end turns live with a silence timeout, and hear why no value of it is right.
+#
 # **Time:** 25 minutes.
 #
 # A team built a phone agent that answered after 700 ms of silence. The demo went well. Then real
@@ -153,3 +154,5 @@ if lab.ready("FixedTimeout"):
 # You want the lower left corner, and a timeout can only slide along this line. One number is being
 # asked two things: how long to give someone who is thinking, and how soon to answer someone who
 # has finished. To tell them apart you need what you used yourself in the first call: the words.
+#
+# Save this notebook, and go on to [two budgets](2-two-budgets.ipynb).

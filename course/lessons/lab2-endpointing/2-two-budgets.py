@@ -2,6 +2,7 @@
 # # Two budgets, a cap and a guard
 #
 # **Goal:** find the faults in a fix that really shipped, then write `endpointer.py` without them.
+#
 # **Time:** 60 minutes.
 
 # %%
@@ -26,7 +27,9 @@ lab = open_lab("lab2-endpointing")
 
 # %%
 hesitant = ChunkedCall(hard_calls.hesitant(1))
-print(*(f"{c.time_s:.1f} {word}" for c in hesitant.chunks for word in c.words), sep=" | ")
+for chunk in hesitant.chunks:
+    for word in chunk.words:
+        print(f"{word} ({chunk.time_s:.1f})", end="\n" if word.endswith(".") else " ")
 
 # %% [markdown]
 # Don't trust those full stops: this recogniser, like many, writes one at any pause. Look at the
@@ -369,3 +372,6 @@ if lab.ready("split_words", "looks_finished", "Turn", "Endpointer"):
 
 # %%
 lab.export()
+
+# %% [markdown]
+# Save this notebook, and go on to [who still gets cut off](3-who-gets-cut-off.ipynb).

@@ -2,6 +2,7 @@
 # # Who still gets cut off?
 #
 # **Goal:** read a boundary log, see who pays for the policy, and take it to real calls.
+#
 # **Time:** 35 minutes.
 #
 # This notebook uses the library's `two-budget` policy, which has the rules that you have just

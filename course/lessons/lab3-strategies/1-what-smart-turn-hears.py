@@ -45,6 +45,8 @@ print(f"whole:      {smart_turn(paused(whole), RATE):.2f}")
 print(f"broken off: {smart_turn(paused(broken_off), RATE):.2f}")
 
 # %% [markdown]
+# Did it agree with your ears? Hold your judgement: we will test it properly below.
+#
 # ## What it is given
 #
 # The model never sees a waveform. It sees a picture of the last 8 seconds: 800 steps of 10 ms, each
@@ -174,4 +176,5 @@ display.show(
 # timeout at the same mean wait, with `voicekit score --policy smart-turn`.
 
 # %% [markdown]
-# No single signal is enough, then. The next notebook lets several vote.
+# No single signal is enough, then. Save this notebook, and go on to
+# [a controller](2-compose-a-controller.ipynb), in which several vote.

@@ -55,8 +55,9 @@ events = [*sketch(0.8, speech=[(0, 0.5)]), Transcript("Hello?", final=True), *sk
 #
 # ## A whole call
 #
-# The bot in these lessons is a script, not a language model: it always says the same thing, and
-# needs no key or network. But it starts and stops when the controller says so.
+# This lab calls the agent the **bot**, as the frameworks do. Ours is a script, not a language
+# model: it always says the same thing, and needs no key or network. But it starts and stops when
+# the controller says so.
 #
 # Play the call. The bot makes two mistakes. Which lane shows the cause of each?
 
@@ -271,8 +272,9 @@ if lab.ready("PatientStop"):
     display.show(pen.chart(TurnController(stop=PatientStop()), "With your PatientStop"))
 
 # %% [markdown]
-# A list of phrases will always be too short. The next notebook hands that judgement to a language
-# model, and looks at what else goes wrong on a real line.
+# A list of phrases will always be too short. [The next notebook](3-in-production.ipynb) hands that
+# judgement to a language model, and looks at what else goes wrong on a real line. Run the cell
+# below and save this one first.
 
 # %%
 lab.export()

@@ -149,7 +149,7 @@ def show_learning(step, time_s):
         np.arange(320) / 16, true_taps(alone)[:320], color=display.COLORS["truth"], label="room"
     )
     weights = snapshots[round(time_s * 10) - 1][:320]
-    ax.plot(np.arange(320) / 16, weights, color=display.COLORS["found"], lw=1, label="weights")
+    ax.plot(np.arange(320) / 16, weights, color=display.COLORS["agent"], lw=1, label="weights")
     tenths = zip(alone.mic.reshape(-1, 1600), residual.reshape(-1, 1600), strict=True)
     removed = Curve(
         "echo removed", [echo_removed_db(*t) for t in tenths], 0.1, "dB", None, (-10, 40)
@@ -236,7 +236,7 @@ if lab.ready("NLMS", "GuardedNLMS"):
     display.show(double_talk(GuardedNLMS(), "Guarded"))
 
 # %% [markdown]
-# **Question.** Why does the user's voice drive plain NLMS away from the room's taps? Name one
+# **Question (3 points).** Why does the user's voice drive plain NLMS away from the room's taps? Name one
 # situation in which the guard makes things worse, and say why. Three or four sentences.
 
 # %% [markdown] question="double_talk"

@@ -186,7 +186,7 @@ if lab.ready("SpeechTimer", "should_stop"):
     ax = display.axes(title, "mean time to yield (s)", "false stops (%)", alt=alt)
     ax.plot(*zip(*gate, strict=True), "o-", label="gate alone, 0.08 to 0.96 s")
     ax.plot(*zip(*both, strict=True), "s--", label="gate and word check, patience up to 0.96 s")
-    ax.annotate("0.24 s gate", gate[2], (8, 4), textcoords="offset points")
+    ax.annotate("0.24 s gate", gate[2], (-45, -16), textcoords="offset points")
     display.show(ax)
 
 # %% [markdown]
@@ -211,7 +211,7 @@ caller_frames = frames_of(caller)
 display.explore(with_patience, patience_s=display.slider("patience (s)", 0, 1.2, 0.9, step=0.1))
 
 # %% [markdown]
-# **Question.** Your agent reads out long delivery instructions to callers who say "okay" a lot.
+# **Question (4 points).** Your agent reads out long delivery instructions to callers who say "okay" a lot.
 # Choose a gate, a patience, and whether to resume. Give the false stops and the time to yield that
 # you expect from the plot, and one reason why real calls could come out worse.
 
@@ -261,11 +261,8 @@ class Canceller:
 # %%
 scene = build_scene(4, onset_s=3, seconds=4.8, user_db=3)
 if lab.ready("find_delay", "NLMS", "GuardedNLMS"):
-    canceller, mic, playback = (
-        Canceller(),
-        scene.mic.reshape(-1, 512),
-        scene.playback.reshape(-1, 512),
-    )
+    canceller = Canceller()
+    mic, playback = scene.mic.reshape(-1, 512), scene.playback.reshape(-1, 512)
     left = np.array([canceller.process(*chunk) for chunk in zip(mic, playback, strict=True)])
     loudest = [np.mean(mic[max(i - 7, 0) : i + 1] ** 2, axis=1).max() for i in range(len(mic))]
     share = 10 * np.log10(np.mean(left**2, axis=1) / loudest)
@@ -355,7 +352,7 @@ lab.export()
 rng = np.random.default_rng(8)
 before, after = impulse_response(rng, 0.4, 3), impulse_response(rng, 0.4, 3)
 hard_room = Room(before, delay_s=0.2, clip=0.4, moved_s=2.5, moved_response=after)
-hard = build_scene(7, room=hard_room, onset_s=4.5, seconds=6.4, user_db=-3)
+hard = build_scene(5, room=hard_room, onset_s=4.5, seconds=6.4, user_db=-3)
 
 if lab.ready("find_delay", "NLMS", "GuardedNLMS", "SpeechTimer", "BargeIn"):
     detector = BargeIn()

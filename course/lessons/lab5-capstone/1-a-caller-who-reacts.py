@@ -94,12 +94,7 @@ lab.check("judge_stops")
 
 # %%
 if lab.ready("judge_stops"):
-    explaining = [stop for stop in naive.stops_s if stop > naive.turns[0].turn.end + 3]
-    print(
-        "False stops: {}. Time to yield: {:.2f} s.".format(
-            *judge_stops(explaining, naive.interruption.start)
-        )
-    )
+    print(judge_stops(naive.stops_s, naive.interruption.start))
 
 # %% [markdown]
 # ## One score

@@ -209,31 +209,29 @@ lab.export()
 
 # %%
 seeds = range(100, 108)
-calls = {
-    "naive": simulate_many(NaiveAgent, seeds),
-    "reference": simulate_many(reference_agent, seeds),
-}
+calls = {"naive": simulate_many(NaiveAgent, seeds)}
+calls["reference"] = simulate_many(reference_agent, seeds)
+
+
+def lost(call, fault):
+    costs = {"hang-ups": 100} if call.hung_up else call.costs
+    return costs.get(fault, 0)
+
 
 # %%
 if lab.ready("Agent"):
     calls["yours"] = simulate_many(Agent, seeds)
+
 alt = "A stacked bar for each agent: the points that it loses to each kind of fault."
 ax = display.axes("Where the points go", "points lost on an average call", "", alt=alt, height=2.8)
-names = [
-    f"{name}\nscore {np.mean([call.score for call in own]):.0f}" for name, own in calls.items()
-]
 left = np.zeros(len(calls))
-for fault, hatch in zip([*call.costs, "hang-ups"], ["", "//", "..", "xx", "\\\\"], strict=True):
-    lost = [
-        np.mean(
-            [100 * (fault == "hang-ups") if it.hung_up else it.costs.get(fault, 0) for it in own]
-        )
-        for own in calls.values()
-    ]
-    ax.barh(names, lost, 0.6, left, label=fault, hatch=hatch, edgecolor="white")
-    left += lost
-ax.set_xlim(0, 125)
+for fault, hatch in zip([*call.costs, "hang-ups"], "|/.x-", strict=True):
+    points = [np.mean([lost(it, fault) for it in own]) for own in calls.values()]
+    ax.barh(list(calls), points, 0.6, left, label=fault, hatch=hatch, edgecolor="white")
+    left += points
 display.show(ax)
+for name, own in calls.items():
+    print(f"{name:10} mean score {np.mean([it.score for it in own]):.1f}")
 
 # %% [markdown]
 # ## Your worst call
@@ -244,17 +242,17 @@ display.show(ax)
 if lab.ready("Agent"):
     worst = min(calls["yours"], key=lambda call: call.score)
     display.show(worst.chart())
-    print({fault: round(cost) for fault, cost in worst.costs.items()})
+    print(worst.costs)
 
 # %% [markdown]
-# **Question.** What cost the most in that call? Give the moment, say what your agent knew then, and
+# **Question (5 points).** What cost the most in that call? Give the moment, say what your agent knew then, and
 # propose one change. What would that change risk? Four or five sentences.
 
 # %% [markdown] question="worst_call"
-# The time to yield cost the most, about 17 points. When the caller
+# The time to yield cost the most, about 20 points. When the caller
 # breaks in, my agent hears the voice within 0.3 s, but talks on until a word that is no backchannel
-# has ended and been recognised, about 0.9 s after the onset. I would stop as soon as the voice has
-# lasted 0.5 s, and resume if no real word follows. That saves about 8 points on such a call. It
+# has ended and been recognised, about 1 s after the onset. I would stop as soon as the voice has
+# lasted 0.5 s, and resume if no real word follows. That saves about 10 points on such a call. It
 # risks a false stop for each long "mm-hmm" or cough, at 5 points each even when resumed at once.
 
 # %% [markdown]
@@ -290,7 +288,7 @@ if lab.ready("Agent"):
     display.own_voice(agent=lab.answer("Agent"))
 
 # %% [markdown]
-# **Question.** Name two ways in which this simulation is kinder than real calls. For each, say which
+# **Question (5 points).** Name two ways in which this simulation is kinder than real calls. For each, say which
 # of the four measures would suffer, and how you would find out before your customers do.
 
 # %% [markdown] question="real_callers"

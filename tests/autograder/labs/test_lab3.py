@@ -53,7 +53,8 @@ def test_doing_nothing_earns_nothing():
 
 def test_the_librarys_empty_turn_rule_is_not_the_answer():
     code = "from voicekit.turntaking import Recovery\ndef on_empty_turn(t): return Recovery()(t)"
-    assert grade_code(LAB, code, only=["empty_turns"]).score < 15 / 2
+    result = grade_code(LAB, code, only=["empty_turns"])["empty_turns"]
+    assert (result.score, result.kind) == (0, "library answer")
 
 
 MISTAKES = [
