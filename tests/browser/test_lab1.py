@@ -93,5 +93,4 @@ def test_a_learner_works_lab_1_and_the_instructor_sees_the_grade(lab, course, sp
         formgrader.get_by_role("link", name=link).click()
     expect(formgrader.locator("input#turns_hidden")).to_have_attribute("placeholder", "25")
     expect(formgrader.locator("input#sweep")).to_have_attribute("placeholder", "0")
-    page.screenshot(path="/tmp/w/fg.png")
     lab.close_all()

@@ -85,14 +85,19 @@ class EchoCanceller:
             echo, doubt = self._filter.step(mic, self._taps(0))
             error = mic - echo
             left = power(error)
-            error = np.where(left > 2 * heard, mic, error)  # or it adds an echo that has gone
-            left = power(error)
+            added = left > 2 * heard  # an echo that has gone
+            error[added], left[added] = mic[added], heard[added]
             noise = self._noise.push(left)
-            if self._since_user == 0 and _turned_up(error, echo):
+            predicted = power(echo)
+            if (
+                self._since_user == 0
+                and left.sum() > 2 * predicted.sum()
+                and _in_phase(error, echo)
+            ):
                 self._start_filter()
             played = power(self._played.rows[self._lag])
             self._residual.learn_gain(heard, played, user_talks=self._since_user == 0)
-            expected = np.maximum(self._residual.expect(left, power(echo), played, noise), doubt)
+            expected = np.maximum(self._residual.expect(left, predicted, played, noise), doubt)
 
         standing_out = prominence(left, expected + noise)
         self._since_user = 0 if standing_out > _PROMINENT else self._since_user + 1
@@ -120,11 +125,10 @@ class EchoCanceller:
         return self._played.rows[first : first + TAPS]
 
 
-def _turned_up(error: Spectra, echo: Spectra) -> bool:
-    """Whether the error is the predicted echo itself, only louder. No voice shares its phases."""
+def _in_phase(error: Spectra, echo: Spectra) -> bool:
+    """Whether the error is the predicted echo itself, turned up. No voice shares its phases."""
     products = error[VOICE] * echo[VOICE].conj()
-    in_phase = (products.real / (np.abs(products) + TINY)).mean()
-    return bool(in_phase > _IN_PHASE and power(error).sum() > 2 * power(echo).sum())
+    return bool((products.real / (np.abs(products) + TINY)).mean() > _IN_PHASE)
 
 
 class _UnfoundEcho:

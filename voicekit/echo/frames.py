@@ -35,11 +35,11 @@ class Analyser:
 
     def push(self, samples: Samples) -> Spectra:
         pending = np.concatenate([self._pending, samples])
-        starts = np.arange(0, len(pending) - FRAME + 1, HOP)
+        starts = range(0, len(pending) - FRAME + 1, HOP)
         self._pending = pending[len(starts) * HOP :].copy()
-        if not len(starts):
+        if not starts:
             return np.empty((0, BINS), np.complex64)
-        frames = np.stack([pending[i : i + FRAME] for i in starts])
+        frames = np.array([pending[i : i + FRAME] for i in starts])
         return np.fft.rfft(frames * _WINDOW).astype(np.complex64, copy=False)
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ _TIME = r"-?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _AUDACITY_ROW = re.compile(rf"({_TIME})[\s;]+({_TIME})(?:[\s;]+(.*))?", re.IGNORECASE)
 # Commas may part the columns, unless they could be decimal commas as well: "1,5,2,5,caller".
 _COMMA_ROW = re.compile(r"([\d.]+),([\d.]+)(?:,(?!\d+(?:,|$))(.*))?")
+_COMMENT = re.compile(r";;|#(?![A-Z]+[/!?])")  # not a spreadsheet's #N/A or #REF!
 _RTTM_TYPES = "SEGMENT NOSCORE NO_RT_METADATA NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO"
 
 
@@ -95,6 +97,10 @@ def _roles(speakers: set[str], caller: str | None, path: Path) -> dict[str, str]
         raise InputError(f"{path}: say which of {listed} is the caller, with --caller NAME")
     if "caller" in roles.values() and "" in unknown:
         raise InputError(f'{path}: some labels name no speaker; start each "caller:" or "agent:"')
+    for known in (name for name, role in roles.items() if role == "caller" and not chosen):
+        for name in unknown:  # or a slip of the keys would give the caller's turn to the agent
+            if known in name or get_close_matches(name, [known], cutoff=0.8):
+                raise InputError(f"{path}: is the speaker {name!r} meant to be {known!r}?")
     other = "agent" if "caller" in roles.values() else "caller"
     return {name: role or other for name, role in roles.items()}
 
@@ -107,7 +113,7 @@ def _rows(path: Path) -> Iterator[tuple[str, str]]:
     """Where each line is, and its text, less empty lines and comments."""
     for number, line in enumerate(read_text(path).splitlines(), 1):
         row = line.strip()
-        if row.strip("\t ;,") and not row.startswith(("#", ";;")):
+        if row.strip("\t ;,") and not _COMMENT.match(row):
             yield f"{path}, line {number}", row
 
 

@@ -1,5 +1,7 @@
 """Live audio to frames that carry Silero's probability of speech."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
@@ -13,6 +15,7 @@ from voicekit.turntaking.events import Audio, Frame
 _CONTEXT = WINDOW - HOP
 _RESET_AFTER = 64  # frames: about 2 s
 _RESET_RETRY = 8  # frames between tries; known in advance, so those between are scored in one run
+_FLOOR_POWER = 10 ** (FLOOR_DBFS / 10)
 _CLEAR_FRAMES, _CLEAR_BELOW = 8, 0.1
 
 
@@ -94,9 +97,9 @@ def frames_from(
     windows: Samples, probabilities: list[float], playback: list[Samples | None]
 ) -> list[Frame]:
     samples = windows[:, _CONTEXT:]
-    power = np.einsum("ij,ij->i", samples, samples, dtype=np.float64) / HOP
+    energies = np.einsum("ij,ij->i", samples, samples, dtype=np.float64).tolist()
     # Rounded here, so that a log holds exactly what the strategies heard.
-    levels = np.round(10 * np.log10(np.maximum(power, 10 ** (FLOOR_DBFS / 10))), 1).tolist()
+    levels = [round(10 * math.log10(max(energy / HOP, _FLOOR_POWER)), 1) for energy in energies]
     rounded = [round(probability, 3) for probability in probabilities]
     return list(map(Frame, rounded, levels, samples, playback))
 

@@ -156,3 +156,17 @@ def test_harper_valley_has_34_turns_on_the_callers_clock(real_data):
     first = calls[0].truth  # its agent's file starts 2 s late, and it ends in [noise]
     assert (first.agent[0].start, first.turns[0]) == (3.72, (12.89, 20.0))
     assert first.turns[-1].end < first.noises[-1].start
+
+
+@pytest.mark.parametrize(
+    ("first", "cause"),
+    [
+        ("1\t2\tcalller: hi", "meant to be 'caller'"),
+        ("1\t2\t**caller: hi**", "meant to be 'caller'"),
+        ("#N/A\t2\tcaller: hi", "line 1"),
+    ],
+)
+def test_a_damaged_label_is_refused_and_never_costs_a_turn(tmp_path, first, cause):
+    (tmp_path / "call.txt").write_text(f"{first}\n3\t4\tagent: yes?\n5\t6\tcaller: bye\n")
+    with pytest.raises(InputError, match=cause):
+        read_labels(tmp_path / "call.txt")
