@@ -20,6 +20,7 @@ from autograder.submission.work import Work
 from voicekit.audio import Samples, duration
 
 Result = TypeVar("Result")
+Shared = dict[Callable[..., Any], Any]
 Target = str | Callable[..., Any]
 
 _KEPT_OUTPUT = 2000
@@ -39,14 +40,20 @@ class Remote:
 
 
 class Attempt:
-    """One submission being checked. Without a `secret` it is a self-check on practice calls."""
+    """One submission being checked. Without a `secret` it is a self-check on practice calls.
 
-    def __init__(self, work: Work, box: Box, secret: bytes | None) -> None:
+    `shared` holds the results of `once`, and may come from an earlier attempt on the same work.
+    """
+
+    def __init__(
+        self, work: Work, box: Box, secret: bytes | None, shared: Shared | None = None
+    ) -> None:
         self.hidden = secret is not None
         self.output = ""
         self._work, self._box, self._secret = work, box, secret or b"practice"
         self._fingerprint = work.fingerprint() if self.hidden else ""
-        self._shared: dict[Callable[..., Any], Any] = {}
+        self._shared: Shared = {} if shared is None else shared
+        self._failed: dict[Callable[..., Any], Mistake] = {}
         self._pieces: dict[str, Statement] = {}
         self._loaded: set[str] = set()
         self._load_failures: dict[str, CodeFailed] = {}
@@ -90,13 +97,14 @@ class Attempt:
 
     def once(self, function: Callable[["Attempt"], Result]) -> Result:
         """`function(self)`, run for the first check that asks and shared with the others."""
+        if function in self._failed:
+            raise self._failed[function]
         if function not in self._shared:
             try:
                 self._shared[function] = function(self)
             except Mistake as mistake:
-                self._shared[function] = mistake
-        if isinstance(self._shared[function], Mistake):
-            raise self._shared[function]
+                self._failed[function] = mistake
+                raise
         return self._shared[function]
 
     def json(self, filename: str) -> Any:

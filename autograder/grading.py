@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from autograder.attempt import Attempt
+from autograder.attempt import Attempt, Shared
 from autograder.checks import Check, Lab, Mistake, Outcome
 from autograder.report import CheckResult, Report, Status
 from autograder.sandbox.box import Box, Sandbox
@@ -23,12 +23,13 @@ def grade(
     secret: bytes | None,
     written: Mapping[str, str] | None = None,
     only: Collection[str] | None = None,
+    shared: Shared | None = None,
 ) -> Report:
     """On hidden calls given a `secret`, else on practice calls. `written` is by question."""
     lab = work.lab
     silero.session()  # fetches the model: the sandbox can't, and the learner would be blamed
     with Box(sandbox, work.files, lab.off_limits) as box:
-        attempt = Attempt(work, box, secret)
+        attempt = Attempt(work, box, secret, shared)
         checks = [_run(check, attempt) for check in lab.checks if only is None or check.id in only]
     questions = [
         CheckResult(q.id, q.title, 0, q.points, "The instructor marks this answer.", pending=True)

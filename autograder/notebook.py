@@ -11,6 +11,7 @@ from IPython import get_ipython
 from IPython.display import display
 
 from autograder import pages
+from autograder.attempt import Shared
 from autograder.catalog import find_lab
 from autograder.checks import CodeFailed, Lab
 from autograder.export import Exported, export
@@ -45,6 +46,8 @@ class OpenLab:
 
     def __init__(self, lab: Lab, folder: Path) -> None:
         self._lab, self._folder = lab, folder
+        # Several checks judge the same calls, which needn't be run again until the work changes.
+        self._shared: dict[str, Shared] = {}
 
     def __repr__(self) -> str:
         return f"<{self._lab.title}>"
@@ -63,7 +66,10 @@ class OpenLab:
         try:
             self._keep_export_current()
             work = self._work()
-            result = grade(work, Sandbox(best_backend()), None, only=[check_id])[check_id]
+            version = work.fingerprint()
+            self._shared = {version: (shared := self._shared.get(version, {}))}
+            report = grade(work, Sandbox(best_backend()), None, only=[check_id], shared=shared)
+            result = report[check_id]
         except (NameClash, Unreadable) as problem:
             result = CheckResult(check.id, check.title, 0, check.points, str(problem), "problem")
         footnotes = []

@@ -56,6 +56,15 @@ def test_edits_to_the_exported_file_are_used_and_never_overwritten(run, capsys):
     assert run(use) == 2 and Path("turns.py.1.bak").read_text() == edited
 
 
+def test_a_self_check_never_judges_an_earlier_version(run):
+    run("lab = open_lab('lab5-capstone')")
+    agent = "class Agent:\n    def push(self, chunk):\n        return {!r}"
+    run(agent.format(None))
+    assert "nobody answered" in run("lab.check('wait')").html
+    run(agent.format("answer"))
+    assert "cut in twice" in run("lab.check('wait')").html
+
+
 def test_the_self_check_warns_of_the_librarys_answer(run):
     run("from voicekit import turns\n" + GROUP.format("turns.group_segments(segments, gap_s)"))
     shown = run("lab.check('group_segments')")

@@ -93,4 +93,5 @@ def test_a_learner_works_lab_1_and_the_instructor_sees_the_grade(lab, course, sp
         formgrader.get_by_role("link", name=link).click()
     expect(formgrader.locator("input#turns_hidden")).to_have_attribute("placeholder", "25")
     expect(formgrader.locator("input#sweep")).to_have_attribute("placeholder", "0")
+    lab.outside[:] = [url for url in lab.outside if "/mathjax/" not in url]  # nbgrader's own page
     lab.close_all()

@@ -22,13 +22,17 @@ class Timeline {
     watchPointer(this, this.surface, signal);
     watchKeys(this, this.surface, signal);
     window.addEventListener("voicekit-sound", () => this.player.stop(), { signal });
-    // A change of theme changes the text's colour, which has a transition for this purpose.
-    for (const type of ["transitionend", "focus", "blur"]) {
+    for (const type of ["focus", "blur"]) {
       this.surface.addEventListener(type, () => this.redraw(), { signal });
     }
-    for (const Observer of [ResizeObserver, IntersectionObserver]) {
+    const watched = [
+      [ResizeObserver, this.surface],
+      [IntersectionObserver, this.surface],
+      [MutationObserver, document.body, { attributeFilter: ["data-jp-theme-name", "data-vscode-theme-name"] }],
+    ];
+    for (const [Observer, ...target] of watched) {
       const observer = new Observer(() => this.redraw());
-      observer.observe(this.surface);
+      observer.observe(...target);
       signal.addEventListener("abort", () => observer.disconnect());
     }
   }
@@ -102,9 +106,11 @@ class Timeline {
     this.labelButtons();
   }
 
-  redraw() {
+  redraw(tries = 3) {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
+      // JupyterLab hides the page for a moment to change theme, too briefly for any observer.
+      if (!this.surface.clientWidth) return tries && this.redraw(tries - 1);
       const focused = this.surface.matches(":focus-visible");
       const selected = this.span && { span: this.span, row: this.row };
       this.painter.paint(this.scene, this.view, { activeRow: focused && this.row, selected, draft: this.draft });
