@@ -1,11 +1,15 @@
 """The guides' examples run, and their links lead somewhere."""
 
+import copy
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from autograder import masters
+from autograder.catalog import find_lab
+from docs.site.build import page_of
 from voicekit.paths import FIXTURES
 
 ROOT = Path(__file__).parents[1]
@@ -32,3 +36,15 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+
+
+def test_a_lesson_on_the_site_has_its_pictures_and_no_solution_or_verdict():
+    source = masters.source_notebooks(find_lab("lab5-capstone"))["2-build-the-agent"]
+    executed = copy.deepcopy(source)
+    for cell in executed.cells:
+        cell["outputs"] = [{"from": cell.id}]
+    page = page_of(source, executed)
+    shown = {output["from"] for cell in page.cells for output in cell.get("outputs", [])}
+    assert "cell-2" in shown and not shown & {"answer-Agent", "call_score"}
+    text = "\n".join(cell.source for cell in page.cells)
+    assert "self.words += chunk.words" not in text and "The time to yield cost" not in text

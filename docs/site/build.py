@@ -37,6 +37,7 @@ _MODULES = (
     "voicekit.turntaking",
     "voicekit.echo",
     "voicekit.scoring",
+    "voicekit.simulation",
     "voicekit.chart",
     "voicekit.display",
     "voicekit.display.picture",

@@ -21,7 +21,7 @@ _DELAYS_S = ((0.0, 0.01), (0.05, 0.2), (0.2, 0.35), (0.42, 0.49))
 _MAX_DELAY = to_samples(0.5)
 _CLOSE = 16  # samples
 _TAPS, _LENGTH = 32, 3000
-_LEAST_REMOVED_DB, _LEAST_KEPT = 12, 0.75
+_LEAST_REMOVED_DB, _LEAST_KEPT = 7, 0.7  # well under the least that a right answer gets
 
 
 def check_find_delay(attempt: Attempt) -> Outcome:

@@ -24,6 +24,7 @@ PROMPT_S, LATE_S = 0.65, 1.1  # full marks for yielding by the first, none by th
 _PRACTICE: tuple[Kind, ...] = ("echo", "interruption", "blip", "interruption")
 _HIDDEN: tuple[Kind, ...] = (*_PRACTICE, "echo", "interruption", "echo", "interruption")
 _ONSETS_S = (2.2, 3.4)
+_SECOND_CHANCES = 2
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,12 @@ def check_false_stops(attempt: Attempt) -> Outcome:
             missed.chart("No stop"),
         )
 
+    rng = np.random.default_rng(attempt.seed("second chance"))
+
     def judge(run: Run) -> None:
-        if run.stop_s is None:
+        # A right answer stops in about one scene of 200, so a stop counts only if it happens again.
+        again = (_stream(attempt, _scene(rng, run.scene.kind)) for _ in range(_SECOND_CHANCES))
+        if run.stop_s is None or all(other.stop_s is None for other in again):
             return
         if run.yield_s is not None and 0 <= run.yield_s < 1:
             message = "The agent stopped for a blip of 0.08 s. Speech must last about 0.24 s."
@@ -94,7 +99,7 @@ def check_false_stops(attempt: Attempt) -> Outcome:
         raise Mistake("stops for echo", message, run.chart("A stop for the agent's own echo"))
 
     quiet = _of(runs, "echo", "blip")
-    return each_case(quiet, judge, f"No false stop in {len(quiet)} scenes.")
+    return each_case(quiet, judge, "The agent talks on through echo and blips.")
 
 
 def check_time_to_yield(attempt: Attempt) -> Outcome:
@@ -128,15 +133,16 @@ def check_time_to_yield(attempt: Attempt) -> Outcome:
 
 def _runs(attempt: Attempt) -> list[Run]:
     rng = np.random.default_rng(attempt.seed("scenes"))
-    runs = []
-    for kind in _HIDDEN if attempt.hidden else _PRACTICE:
-        # Every kind is cut alike, and the code is never told how long a scene will be.
-        onset_s, user_db = rng.uniform(*_ONSETS_S), rng.uniform(4, 10)
-        seconds = round((onset_s + LATE_S) * SAMPLE_RATE / CHUNK) * CHUNK / SAMPLE_RATE
-        seed = int(rng.integers(2**32))
-        scene = build_scene(seed, kind, onset_s=onset_s, seconds=seconds, user_db=user_db)
-        runs.append(_stream(attempt, scene))
-    return runs
+    kinds = _HIDDEN if attempt.hidden else _PRACTICE
+    return [_stream(attempt, _scene(rng, kind)) for kind in kinds]
+
+
+def _scene(rng: np.random.Generator, kind: Kind) -> Scene:
+    """Every kind is cut alike, and the code is never told how long a scene will be."""
+    onset_s, user_db = rng.uniform(*_ONSETS_S), rng.uniform(4, 10)
+    seconds = round((onset_s + LATE_S) * SAMPLE_RATE / CHUNK) * CHUNK / SAMPLE_RATE
+    seed = int(rng.integers(2**32))
+    return build_scene(seed, kind, onset_s=onset_s, seconds=seconds, user_db=user_db)
 
 
 def _stream(attempt: Attempt, scene: Scene) -> Run:

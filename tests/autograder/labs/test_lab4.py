@@ -1,7 +1,7 @@
 import pytest
 
 from autograder.labs.lab4 import LAB
-from autograder.testing import grade_code
+from autograder.testing import grade_code, solution
 from tests.autograder.labs.unboxed import Unboxed, changed
 
 NAME = "lab4-echo"
@@ -61,3 +61,28 @@ def test_the_parts_name_their_mistakes(old, new, check, kind):
 def test_silero_alone_on_the_residual_stops_for_echo_and_the_place_is_drawn():
     outcome = Unboxed(changed(NAME, "speech and loud", "speech")).outcome(LAB, "false_stops")
     assert outcome.kind == "stops for echo" and outcome.chart.marks
+
+
+@pytest.mark.parametrize("seed", [109, 125, 126])
+def test_a_right_guard_passes_in_rooms_that_it_learns_slowly(seed):
+    assert grade_code(NAME, solution(NAME), seed, ["guard"])["guard"].passed
+
+
+def test_one_stray_stop_is_forgiven_and_a_habit_is_not():
+    def share(every):
+        code = (
+            solution(NAME)
+            + f"""
+class BargeIn(BargeIn):
+    made = 0
+    def __init__(self):
+        super().__init__()
+        self.number, type(self).made = self.made, self.made + 1
+    def push(self, mic, playback):
+        residual, stop = super().push(mic, playback)
+        return residual, stop or self.number % {every} == 0
+"""
+        )
+        return Unboxed(code).outcome(LAB, "false_stops").share
+
+    assert (share(100), share(4)) == (1, 0.5)

@@ -1,5 +1,6 @@
 import pytest
 
+from autograder.classroom.create import create_course
 from autograder.labs.lab5 import LAB, call_checks
 from autograder.testing import grade_code
 from tests.autograder.labs.unboxed import Unboxed, changed
@@ -82,3 +83,15 @@ class Agent(NaiveAgent):
     alone = grade_code(NAME, quick + "#", only=["wait"])["wait"]
     assert one.output == alone.output != ""
     assert "leaderboard" not in grade_code(NAME, quick, None, ["call_score"])["call_score"].figures
+
+
+def test_the_leaderboard_names_nobody_and_each_learner_is_told_their_alias(tmp_path, nbgrader):
+    course = create_course(tmp_path / "course", "test")
+    course.folder("submitted", NAME, "rosalind").mkdir(parents=True)
+    (course.folder("submitted", NAME, "rosalind") / "agent.py").write_text(constant(None))
+    for step in ("generate_assignment", "autograde", "generate_feedback"):
+        nbgrader(course.root, step, NAME, check=True)
+    board = (course.root / f"reports/{NAME}-leaderboard.html").read_text()
+    assert course.alias("rosalind") in board and "rosalind" not in board
+    page = next(course.folder("feedback", NAME, "rosalind").glob("*.html"))
+    assert course.alias("rosalind") in page.read_text()
