@@ -14,8 +14,8 @@ from autograder import pages
 from autograder.attempt import Shared
 from autograder.catalog import find_lab
 from autograder.checks import CodeFailed, Lab
-from autograder.export import Exported, export
 from autograder.grading import grade
+from autograder.learner_module import Exported, export
 from autograder.report import CheckResult
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.promises import best_backend

@@ -14,8 +14,8 @@ from traitlets.config import Config
 
 from autograder import masters
 from autograder.catalog import find_lab
-from autograder.export import module_text
 from autograder.grading import grade
+from autograder.learner_module import module_text
 from autograder.report import Report
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.promises import best_backend

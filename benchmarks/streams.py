@@ -22,7 +22,7 @@ from voicekit.turntaking import (
     TurnController,
     push_batch,
 )
-from voicekit.turntaking.detector import checked, frames_from
+from voicekit.turntaking.speech_detector import checked, frames_from
 
 STREAMS, TICKS = 256, 300
 Tick = Callable[[list[Audio]], list[list[Decision]]]

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from benchmarks.common import REAL_DATA
+from benchmarks.common import REAL_DATA, unpack_first_release
 
 # Tests run in parallel, one to a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -18,6 +18,12 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip(f"the real recordings are not in {REAL_DATA}")
     return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """A checkout of 0.1.0, to make what its users have stored."""
+    return unpack_first_release(tmp_path_factory.mktemp("release-0.1.0"))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -12,7 +12,7 @@ import soundfile
 from voicekit import audio
 from voicekit.cli.shell import blocks_with_progress, json_option, print_json
 from voicekit.echo.gate import MIN_SPEECH_S
-from voicekit.echo.recordings import stream_barge_in, swapped_by_s
+from voicekit.echo.whole_files import stream_barge_in, swapped_by_s
 from voicekit.errors import InputError
 
 

@@ -10,10 +10,16 @@ import click
 from tqdm import tqdm
 
 from voicekit.cli.shell import json_option, print_json, printable
-from voicekit.endpointing import report
-from voicekit.endpointing.evaluation import Result, Settings, evaluate, notes_on, pooled
 from voicekit.errors import InputError
-from voicekit.scoring import TurnScore, by_speaker_kind, find_recordings, intervals, summarise
+from voicekit.scoring import (
+    TurnScore,
+    by_speaker_kind,
+    find_recordings,
+    intervals,
+    report,
+    summarise,
+)
+from voicekit.scoring.evaluation import Result, Settings, evaluate, notes_on, pooled
 from voicekit.scoring.harper_valley import CREDIT
 
 _WAITS = {"mean_wait_s": "mean", "median_wait_s": "median", "p90_wait_s": "90th percentile"}

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from voicekit.display.charts import agent_chart, timeline
-from voicekit.display.scene import COLORS
+from voicekit.display.layout import COLORS
 
 if TYPE_CHECKING:
     from voicekit.display.controls import checkbox, explore, picker, pickers, slider

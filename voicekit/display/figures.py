@@ -10,7 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from voicekit.display.scene import COLORS
+from voicekit.display.layout import COLORS
 
 _CYCLE = [COLORS["found"], COLORS["agent"], COLORS["truth"], COLORS["error"], "#CC79A7", "#333333"]
 _CSS_DPI, _DPI = 96, 144

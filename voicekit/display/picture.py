@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from voicekit.chart import Chart
-from voicekit.display.scene import AXIS_HEIGHT, COLORS, Row, Scene, lay_out, spans_of, tracks_of
+from voicekit.display.layout import AXIS_HEIGHT, COLORS, Layout, Row, lay_out, spans_of, tracks_of
 
 WIDTH = 860
 SCALE = 2  # device pixels to a CSS pixel
@@ -99,7 +99,7 @@ def _palette() -> Image.Image:
 class _Painter:
     """Draws a scene, in CSS pixels measured from below the title."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Layout) -> None:
         self.scene = scene
         self.image = Image.new(
             "RGB", (WIDTH * SCALE, (scene.height + _TITLE_HEIGHT) * SCALE), "white"

@@ -13,7 +13,7 @@ import soundfile
 from voicekit.audio import SAMPLE_RATE, Samples, as_samples
 from voicekit.chart import Chart, Envelope
 from voicekit.display import picture
-from voicekit.display.scene import lay_out, tracks_of
+from voicekit.display.layout import lay_out, tracks_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,7 +17,7 @@ from voicekit.display.controls import checkbox, picker
 from voicekit.display.output import publish
 from voicekit.display.widget import Timeline, explained, sources
 from voicekit.live import Detector, Recordings
-from voicekit.live.recordings import FOLDER, LONGEST_S
+from voicekit.live.own_voice import FOLDER, LONGEST_S
 from voicekit.scoring import score_turns, summarise
 from voicekit.segments import Segment
 

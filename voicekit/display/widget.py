@@ -13,8 +13,8 @@ import traitlets
 
 from voicekit.audio import Samples, as_samples
 from voicekit.chart import Chart, Envelope, Track
+from voicekit.display.layout import AXIS_HEIGHT, COLORS, Row, lay_out, outline_of, tracks_of
 from voicekit.display.picture import describe
-from voicekit.display.scene import AXIS_HEIGHT, COLORS, Row, lay_out, outline_of, tracks_of
 from voicekit.errors import InputError, ModelError
 
 _SOURCES = Path(__file__).parent / "js"

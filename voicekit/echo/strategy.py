@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.echo.detector import BargeInDetector
+from voicekit.echo.barge_in import BargeInDetector
 from voicekit.echo.gate import MIN_SPEECH_S, DurationGate
 from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError

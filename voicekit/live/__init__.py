@@ -2,6 +2,6 @@
 
 from voicekit.live.conversation import Conversation
 from voicekit.live.detector import Detector
-from voicekit.live.recordings import Recordings
+from voicekit.live.own_voice import Recordings
 
 __all__ = ["Conversation", "Detector", "Recordings"]

@@ -8,8 +8,8 @@ from voicekit.audio import Samples
 from voicekit.models import silero
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.decisions import Decision
-from voicekit.turntaking.detector import SpeechDetector, checked, frames_from
 from voicekit.turntaking.events import Audio
+from voicekit.turntaking.speech_detector import SpeechDetector, checked, frames_from
 
 
 def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, list[Decision]]:

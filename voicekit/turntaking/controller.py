@@ -12,7 +12,6 @@ from voicekit.turntaking.answers import Answers
 from voicekit.turntaking.ballot import Ballot, Merge, Mode
 from voicekit.turntaking.consulting import Consultant
 from voicekit.turntaking.decisions import Decision, Kind
-from voicekit.turntaking.detector import SpeechDetector
 from voicekit.turntaking.empty import EmptyRule, Recovery
 from voicekit.turntaking.events import (
     Audio,
@@ -29,6 +28,7 @@ from voicekit.turntaking.events import (
 )
 from voicekit.turntaking.idle import IdleTimer
 from voicekit.turntaking.speech import SpeechRule, SpeechTracker
+from voicekit.turntaking.speech_detector import SpeechDetector
 from voicekit.turntaking.state import CallState, Limits
 from voicekit.turntaking.strategy import StartStrategy, StopStrategy
 from voicekit.turntaking.turn import Turns

@@ -11,11 +11,11 @@ from voicekit.calls.tape import spoken_duration
 from voicekit.chart import Chart, Lane, Track
 from voicekit.turntaking.completion import COMPLETE
 from voicekit.turntaking.controller import TurnController
-from voicekit.turntaking.detector import frames_of
 from voicekit.turntaking.events import EagerStopped, ExternalStarted, ExternalStopped, Transcript
 from voicekit.turntaking.lanes import finals_lane
 from voicekit.turntaking.recorded import Timed
 from voicekit.turntaking.rehearsal import Rehearsal, ScriptedBot, rehearse
+from voicekit.turntaking.speech_detector import frames_of
 
 _CALLER, _BOT = "cori", "john"
 _LAG_S = 0.3

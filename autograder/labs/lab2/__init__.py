@@ -135,10 +135,7 @@ LAB = Lab(
             "budgets",
             "dialogue",
             "endpointer",
-            "evaluation",
             "policies",
-            "replay",
-            "report",
             "words",
         )
     ),

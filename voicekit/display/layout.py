@@ -48,7 +48,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Scene:
+class Layout:
     title: str
     rows: list[Row]
     marks: list[Mark]
@@ -76,7 +76,7 @@ def spans_of(lane: Lane) -> list[tuple[float, float, str]]:
     return sorted((min(a, b), max(a, b), text) for a, b, text in spans if math.isfinite(a + b))
 
 
-def lay_out(chart: Chart, outlines: Sequence[Envelope] | None = None) -> Scene:
+def lay_out(chart: Chart, outlines: Sequence[Envelope] | None = None) -> Layout:
     """Rows for a chart. `outlines` are those of its tracks, when they are known already."""
     tracks = tracks_of(chart)
     outlines = outlines or [outline_of(track) for track in tracks]
@@ -103,7 +103,7 @@ def lay_out(chart: Chart, outlines: Sequence[Envelope] | None = None) -> Scene:
     window = (start, end) if start < end else (0, duration)
     together = sum(peak for i, peak in enumerate(peaks) if i == 0 or tracks[i].mixed)
     gain = 0.9 / max(loudest, together)
-    return Scene(chart.title, rows, marks, duration, window, top + AXIS_HEIGHT, gain)
+    return Layout(chart.title, rows, marks, duration, window, top + AXIS_HEIGHT, gain)
 
 
 def _wave(track: Track, outline: Envelope, loudest: float) -> Row:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from voicekit.audio import Samples
 from voicekit.echo.canceller import EchoCanceller, Hop
 from voicekit.echo.gate import MIN_SPEECH_S, DurationGate
-from voicekit.turntaking.detector import SpeechDetector
 from voicekit.turntaking.events import FRAME_S, Audio
+from voicekit.turntaking.speech_detector import SpeechDetector
 
 # Silero takes a scrap of the agent's voice for speech, and holds on to it for a while. So over an
 # echo, the user must also have stood out of it: by this much prominence over the latest 16 ms hops.

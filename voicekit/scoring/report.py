@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from voicekit.endpointing.evaluation import Result, notes_on, pooled
+from voicekit.scoring.evaluation import Result, notes_on, pooled
 from voicekit.scoring.metrics import by_speaker_kind, intervals, summarise, truncated_at
 
 FIXED_SWEEP = tuple(f"fixed:{seconds}" for seconds in (0.3, 0.5, 0.7, 0.9, 1.2, 1.5, 2.0))

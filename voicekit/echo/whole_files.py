@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voicekit.audio import SAMPLE_RATE, Samples, as_samples
+from voicekit.echo.barge_in import BargeInDetector
 from voicekit.echo.delay import DelayTracker
-from voicekit.echo.detector import BargeInDetector
 from voicekit.echo.frames import FRAME, LAG, Analyser, fit
 from voicekit.echo.gate import MIN_SPEECH_S
 

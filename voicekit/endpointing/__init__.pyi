@@ -1,0 +1,21 @@
+from .best import Best, Budgets
+from .budgets import Budget, BudgetStop, TwoBudgets
+from .endpointer import Endpointer
+from .policies import Policy, controller_for
+from .replay import Replay, score_policy
+from .words import WordList, word_list
+
+__all__ = [
+    "Best",
+    "Budget",
+    "BudgetStop",
+    "Budgets",
+    "Endpointer",
+    "Policy",
+    "Replay",
+    "TwoBudgets",
+    "WordList",
+    "controller_for",
+    "score_policy",
+    "word_list",
+]
