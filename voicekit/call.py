@@ -3,10 +3,16 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from voicekit.audio import SAMPLE_RATE, AnyPath, Samples
 from voicekit.segments import Segment, to_records
+
+
+def _no_audio() -> Samples:
+    return np.zeros(0, np.float32)
 
 
 class Spoken(NamedTuple):
@@ -21,8 +27,8 @@ class Spoken(NamedTuple):
 class Truth:
     """Labels of a call. All but `agent` are about the caller."""
 
-    speech_segments: tuple[Segment, ...]
-    turns: tuple[Segment, ...]
+    speech_segments: tuple[Segment, ...] = ()
+    turns: tuple[Segment, ...] = ()
     words: tuple[Spoken, ...] = ()
     agent: tuple[Spoken, ...] = ()
     backchannels: tuple[Spoken, ...] = ()  # "mm-hmm" over the agent: speech, but no turn
@@ -32,15 +38,45 @@ class Truth:
 
 @dataclass(frozen=True)
 class Call:
-    """The caller's side of a call as 16 kHz samples, and its truth."""
+    """A call's sound as 16 kHz samples, and its truth. A sound that isn't known is empty.
+
+    `samples` is the caller's side, and `playback` the agent's. Where the caller's microphone was
+    made to hear the agent, `voice` and `echo` are the two sounds that it mixed.
+    """
 
     id: str
-    samples: Samples = field(repr=False, compare=False)
-    truth: Truth = field(repr=False)
+    samples: Samples = field(default_factory=_no_audio, repr=False, compare=False)
+    truth: Truth = field(default=Truth(), repr=False)
+    playback: Samples = field(default_factory=_no_audio, repr=False, compare=False)
+    voice: Samples = field(default_factory=_no_audio, repr=False, compare=False)
+    echo: Samples = field(default_factory=_no_audio, repr=False, compare=False)
+
+    @property
+    def has_audio(self) -> bool:
+        return len(self.samples) > 0
 
     @property
     def duration(self) -> float:
-        return len(self.samples) / SAMPLE_RATE
+        """In seconds. A call without audio lasts as long as its labels."""
+        if self.has_audio:
+            return len(self.samples) / SAMPLE_RATE
+        truth = self.truth
+        spans = (truth.speech_segments, truth.turns, truth.words, truth.agent, truth.backchannels)
+        return max((span.end for labels in spans for span in labels), default=0.0)
+
+    @property
+    def mic(self) -> Samples:
+        """`samples`, by the name that they have beside a playback."""
+        return self.samples
+
+    @property
+    def words(self) -> tuple[Spoken, ...]:
+        return self.truth.words
+
+    @property
+    def call(self) -> Self:
+        """Itself, for the saved notebooks of release 0.1.0 that ask a built call for its call."""
+        return self
 
 
 def truth_document(truth: Truth) -> dict[str, Any]:

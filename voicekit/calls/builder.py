@@ -1,7 +1,7 @@
 """Seeded calls between an agent and a caller of a chosen kind, over a chosen line."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from typing import TypeVar
 
@@ -91,11 +91,14 @@ def build_call(
             answer_from = free_from + between_s - 1.0
     if line == "noisy":
         dialogue.add_murmurs(answer_from)
-    samples = dialogue.tape.mix(answer_from)
-    samples += sounds.hiss(rng, len(samples), rng.uniform(*_FLOOR_DBFS[line]))
-    samples = np.clip(samples if line == "clean" else sounds.telephone(samples), -1, 1)
-    name = kinds[0] if len(set(kinds)) == 1 else "mixed"
-    return Call(f"{name}-{line}-{seed}", samples, dialogue.tape.truth(answer_from, name))
+    name, floor_dbfs = (
+        kinds[0] if len(set(kinds)) == 1 else "mixed",
+        rng.uniform(*_FLOOR_DBFS[line]),
+    )
+    call = dialogue.tape.call(f"{name}-{line}-{seed}", answer_from, floor_dbfs, rng=rng, kind=name)
+    if line == "clean":
+        return call
+    return replace(call, samples=np.clip(sounds.telephone(call.samples), -1, 1))
 
 
 class _Dialogue:

@@ -1,38 +1,24 @@
-"""A microphone that hears the agent's playback once, late and weaker, and then a person."""
-
-from dataclasses import dataclass, field
+"""A microphone that hears the agent's playback once, late and weaker, and then the caller."""
 
 import numpy as np
 from numpy.random import Generator
 
 from voicekit.audio import Samples
-from voicekit.calls import sounds
+from voicekit.call import Call
 from voicekit.calls.bank import Line
 from voicekit.calls.tape import Tape
-from voicekit.segments import Segment
-
-_FLOOR_DBFS = -66
-
-
-@dataclass(frozen=True)
-class EchoPair:
-    """`mic` is the person, plus `gain` times `playback` delayed by `delay` samples, plus hiss."""
-
-    mic: Samples = field(repr=False)
-    playback: Samples = field(repr=False)
-    delay: int
-    gain: float
-    person: Segment
+from voicekit.simple_echo import delayed
 
 
 def echo_pair(
     rng: Generator, agent: Line, caller: Line, delay: int, gain: float, barge_in_s: float
-) -> EchoPair:
+) -> Call:
     """The caller breaks into the agent's line. The recording ends just after they do."""
-    sent, room = Tape(), Tape()
-    sent.say(agent.pieces, 0.1)
-    person = room.say(caller.pieces, barge_in_s, level_dbfs=-21)
-    playback, mic = sent.mix(person.end + 0.6), room.mix(person.end + 0.6)
-    mic[delay:] += np.float32(gain) * playback[: len(mic) - delay]
-    mic += sounds.hiss(rng, len(mic), _FLOOR_DBFS)
-    return EchoPair(np.clip(mic, -1, 1), playback, delay, gain, person)
+
+    def echo(playback: Samples) -> Samples:
+        return np.float32(gain) * delayed(playback, delay, len(playback))
+
+    tape = Tape()
+    tape.agent_says(agent, 0.1)
+    end = tape.say(caller.pieces, barge_in_s, level_dbfs=-21).end
+    return tape.call("barge-in", end + 0.6, rng=rng, echo=echo)

@@ -1,8 +1,9 @@
 """Placing speech and noises in time, and writing down the truth while doing so."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.random import Generator
 
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
 from voicekit.call import Call, Spoken, Truth
@@ -15,7 +16,7 @@ BREATH_S = 0.2  # the pause between a line's pieces, unless another is asked for
 
 
 class Tape:
-    """The caller's side of a call in the making. Each method returns the stretch that it filled."""
+    """A call in the making. Each method that places a sound returns the stretch that it filled."""
 
     def __init__(self) -> None:
         self.segments: list[Segment] = []
@@ -25,6 +26,7 @@ class Tape:
         self.backchannels: list[Spoken] = []
         self.noises: list[Spoken] = []
         self._sounds: list[tuple[int, Samples]] = []
+        self._agent_lines: list[tuple[Line, float]] = []
 
     def say(
         self,
@@ -54,16 +56,24 @@ class Tape:
         return place
 
     def agent_says(self, line: Line, at_s: float) -> Segment:
-        """A label only: the agent is not heard on the caller's side."""
+        """On the agent's side. The caller's side holds it only as an echo."""
+        self._agent_lines.append((line, at_s))
         self.agent.append(Spoken(at_s, at_s + spoken_duration(line), line.text))
         return Segment(*self.agent[-1][:2])
 
     def mix(self, duration_s: float) -> Samples:
-        """Everything placed so far, over silence, cut or padded to this length."""
+        """The caller's side so far, over silence, cut or padded to this length."""
         samples = np.zeros(to_samples(duration_s), np.float32)
         for start, sound in self._sounds:
             samples[start : start + len(sound)] += sound[: max(len(samples) - start, 0)]
         return samples
+
+    def playback(self, duration_s: float) -> Samples:
+        """The agent's side, likewise."""
+        side = Tape()
+        for line, at_s in self._agent_lines:
+            side.say(line.pieces, at_s)
+        return side.mix(duration_s)
 
     def truth(self, duration_s: float, speaker_kind: str | None = None) -> Truth:
         """The labels of `mix(duration_s)`."""
@@ -82,11 +92,28 @@ class Tape:
             speaker_kind,
         )
 
-    def call(self, name: str, duration_s: float, floor_dbfs: float = -66) -> Call:
-        """The mix over a faint hiss, with its truth."""
-        samples = self.mix(duration_s)
-        samples += sounds.hiss(np.random.default_rng(0), len(samples), floor_dbfs)
-        return Call(name, np.clip(samples, -1, 1), self.truth(duration_s))
+    def call(
+        self,
+        name: str,
+        duration_s: float,
+        floor_dbfs: float = -66,
+        *,
+        rng: Generator | None = None,
+        kind: str | None = None,
+        echo: Callable[[Samples], Samples] | None = None,
+    ) -> Call:
+        """The mix over a faint hiss, with its truth. `rng` draws the hiss.
+
+        `echo` gives what the microphone hears of a playback. With one, the call also has its
+        `playback`, `voice` and `echo`.
+        """
+        voice, truth = self.mix(duration_s), self.truth(duration_s, kind)
+        hiss = sounds.hiss(rng or np.random.default_rng(0), len(voice), floor_dbfs)
+        if echo is None:
+            return Call(name, np.clip(voice + hiss, -1, 1), truth)
+        playback = self.playback(duration_s)
+        heard = echo(playback)
+        return Call(name, np.clip(voice + heard + hiss, -1, 1), truth, playback, voice, heard)
 
     def _speak(self, piece: Piece, at_s: float, level_dbfs: float) -> Segment:
         gain = np.float32(10 ** ((level_dbfs - LEVEL_DBFS) / 20))
@@ -125,5 +152,5 @@ def agent_audio(call: Call) -> Samples:
             raise InputError(f"{call.id}: the agent's {text!r} is not in the speech bank")
         # The length tells which voice said it.
         take = min(takes, key=lambda line: abs(spoken_duration(line) - (end - start)))
-        tape.say(take.pieces, start)
-    return tape.mix(call.duration)
+        tape.agent_says(take, start)
+    return tape.playback(call.duration)

@@ -111,5 +111,4 @@ def _ask(rng: Generator, tape: Tape, topic: str, at_s: float) -> float:
 
 
 def _call(name: str, rng: Generator, tape: Tape, end_s: float) -> Call:
-    samples = tape.mix(end_s + 1.5)
-    return Call(name, samples + sounds.hiss(rng, len(samples), -60), tape.truth(end_s + 1.5, name))
+    return tape.call(name, end_s + 1.5, -60, rng=rng, kind=name)

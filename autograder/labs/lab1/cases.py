@@ -1,6 +1,7 @@
 """The recordings that lab 1's checks use: the lab's own, and those built for each submission."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from voicekit.audio import Samples, to_samples
 from voicekit.call import Call
 from voicekit.calls import bank
 from voicekit.calls.builder import pick
-from voicekit.calls.echo_pair import EchoPair, echo_pair
+from voicekit.calls.echo_pair import echo_pair
 from voicekit.calls.turn_calls import RECIPES, HeardCall, turn_call
 from voicekit.models import speech_segments
 from voicekit.paths import FIXTURES
@@ -19,6 +20,12 @@ from voicekit.simple_echo import estimate_echo
 
 GAIN_TOLERANCE = 0.01  # relative
 _DELAYS_S = ((0.005, 0.06), (0.06, 0.15), (0.15, 0.195))
+
+
+class EchoCase(NamedTuple):
+    call: Call
+    delay: int
+    gain: float
 
 
 @cache
@@ -43,13 +50,13 @@ def unheard_calls(attempt: Attempt) -> dict[str, HeardCall]:
     }
 
 
-def unheard_pairs(attempt: Attempt) -> list[EchoPair]:
+def unheard_pairs(attempt: Attempt) -> list[EchoCase]:
     """A short, a middling and a long delay. Use through `attempt.once`."""
     rng = np.random.default_rng(attempt.seed("echo"))
     return [_telling_pair(rng, delays) for delays in _DELAYS_S]
 
 
-def _telling_pair(rng: np.random.Generator, delays_s: tuple[float, float]) -> EchoPair:
+def _telling_pair(rng: np.random.Generator, delays_s: tuple[float, float]) -> EchoCase:
     """A pair whose first 1.5 s give the right estimate, and whose whole length clearly doesn't."""
     while True:
         voice = pick(rng, bank.VOICES)
@@ -61,4 +68,4 @@ def _telling_pair(rng: np.random.Generator, delays_s: tuple[float, float]) -> Ec
         if early_delay == delay and abs(early_gain / gain - 1) < GAIN_TOLERANCE / 3:
             _, blurred_gain = estimate_echo(pair.mic, pair.playback, listen_s=10)
             if abs(blurred_gain / gain - 1) > 1.5 * GAIN_TOLERANCE:
-                return pair
+                return EchoCase(pair, delay, gain)

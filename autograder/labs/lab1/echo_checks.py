@@ -6,9 +6,8 @@ from numpy.typing import NDArray
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab1.cases import GAIN_TOLERANCE, unheard_pairs
+from autograder.labs.lab1.cases import GAIN_TOLERANCE, EchoCase, unheard_pairs
 from voicekit.audio import SAMPLE_RATE, Samples, as_samples, dbfs
-from voicekit.calls.echo_pair import EchoPair
 from voicekit.chart import Chart, Lane, Track
 from voicekit.simple_echo import delayed, estimate_echo, remove_echo
 
@@ -16,8 +15,8 @@ _REMOVED_DB = 30  # what a right residual differs by lies at least this far belo
 
 
 def check_estimate_echo(attempt: Attempt) -> Outcome:
-    def judge(pair: EchoPair) -> None:
-        answer = attempt.call("estimate_echo", pair.mic, pair.playback)
+    def judge(pair: EchoCase) -> None:
+        answer = attempt.call("estimate_echo", pair.call.mic, pair.call.playback)
         if not isinstance(answer, list) or len(answer) != 2:
             raise Mistake("wrong shape", "estimate_echo should return a pair: `(delay, gain)`.")
         delay, gain = map(results.number, answer, ("the delay", "the gain"))
@@ -36,8 +35,8 @@ def check_estimate_echo(attempt: Attempt) -> Outcome:
     )
 
 
-def _suspect(pair: EchoPair, delay: float, gain: float) -> tuple[str, str]:
-    blurred = estimate_echo(pair.mic, pair.playback, listen_s=10)
+def _suspect(pair: EchoCase, delay: float, gain: float) -> tuple[str, str]:
+    blurred = estimate_echo(pair.call.mic, pair.call.playback, listen_s=10)
     if delay == blurred[0] and abs(gain / blurred[1] - 1) < GAIN_TOLERANCE / 2:
         return (
             "speech in the estimate",
@@ -59,13 +58,15 @@ def _suspect(pair: EchoPair, delay: float, gain: float) -> tuple[str, str]:
     )
 
 
-def _estimate_chart(pair: EchoPair, delay: float, gain: float) -> Chart:
-    shift, scale = int(np.clip(delay, 0, len(pair.mic))), float(np.clip(gain, -4, 4))
+def _estimate_chart(pair: EchoCase, delay: float, gain: float) -> Chart:
+    shift, scale = int(np.clip(delay, 0, len(pair.call.mic))), float(np.clip(gain, -4, 4))
     return Chart(
         "What your estimate leaves of the echo",
-        pair.mic,
-        [Lane("echo only", [(0, 1.5)], "neutral"), Lane("person", [pair.person], "truth")],
-        tracks=[Track("your residual", remove_echo(pair.mic, pair.playback, shift, scale))],
+        pair.call.mic,
+        [Lane("echo only", [(0, 1.5)], "neutral"), Lane("person", pair.call.truth.turns, "truth")],
+        tracks=[
+            Track("your residual", remove_echo(pair.call.mic, pair.call.playback, shift, scale))
+        ],
         alt="The microphone, the residual of your estimate, and when the person talks.",
     )
 
@@ -73,14 +74,16 @@ def _estimate_chart(pair: EchoPair, delay: float, gain: float) -> Chart:
 def check_remove_echo(attempt: Attempt) -> Outcome:
     pairs = attempt.once(unheard_pairs)
 
-    def judge(case: tuple[EchoPair, int]) -> None:
+    def judge(case: tuple[EchoCase, int]) -> None:
         pair, delay = case
-        mic = attempt.create(as_samples, pair.mic.copy())  # kept there, to see if it is changed
-        answer = attempt.call("remove_echo", mic, pair.playback, delay, pair.gain)
-        residual = results.signal(answer, "the residual", len(pair.mic))
+        mic = attempt.create(
+            as_samples, pair.call.mic.copy()
+        )  # kept there, to see if it is changed
+        answer = attempt.call("remove_echo", mic, pair.call.playback, delay, pair.gain)
+        residual = results.signal(answer, "the residual", len(pair.call.mic))
         where = f"With a delay of {delay} samples"
-        judge_residual(where, residual, pair.mic, pair.playback, delay, pair.gain)
-        if not np.array_equal(results.signal(mic.call("copy"), "the microphone"), pair.mic):
+        judge_residual(where, residual, pair.call.mic, pair.call.playback, delay, pair.gain)
+        if not np.array_equal(results.signal(mic.call("copy"), "the microphone"), pair.call.mic):
             raise Mistake(
                 "microphone changed",
                 "The residual is right, but `mic` itself was changed, so a second run would"
