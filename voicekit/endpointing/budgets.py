@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-from voicekit.endpointing.transcripts import WORD_LAG_S
 from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError
-from voicekit.turntaking import CallState, Event, Stop, StopStrategy, Transcript
+from voicekit.turntaking import WORD_LAG_S, CallState, Event, Stop, StopStrategy, Transcript
 
 WORDS_OVERDUE_S = 0.5  # this long after a sound, any words in it have arrived
 _CAP_S = 3.0

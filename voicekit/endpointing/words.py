@@ -2,24 +2,18 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
 
 from voicekit.errors import InputError
+from voicekit.text import split_words
 
 LANGUAGES = Path(__file__).with_name("languages")
 
-_WORD = re.compile(r"\w+(?:'\w+)*")
 _CLAUSE_WORDS = 10
 _QUESTION_WORDS = 12
-
-
-def split_words(text: str) -> list[str]:
-    """A transcript's words, without capitals or punctuation."""
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 
 class Phrases:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.endpointing.chunks import Chunker, Listener
 from voicekit.simulation.agents import Agent, checked_action
 from voicekit.turntaking import (
     CallState,
@@ -16,6 +15,7 @@ from voicekit.turntaking import (
     Stop,
     StopStrategy,
 )
+from voicekit.turntaking.chunks import Chunker, Listener
 
 _CONTEXT_S = 3.0
 _RETRY_S = 0.1

@@ -1,5 +1,6 @@
 from . import mute
 from .batch import push_batch
+from .chunks import Chunk, Chunker, Listener, events_of
 from .completion import (
     ClassifierStop,
     MarkerStop,
@@ -12,6 +13,7 @@ from .decisions import Decision, Kind, times_of
 from .empty import EmptyTurn, Recovery
 from .events import (
     FRAME_S,
+    WORD_LAG_S,
     Audio,
     BotFailed,
     BotStarted,
@@ -59,12 +61,15 @@ from .words import plain_words
 
 __all__ = [
     "FRAME_S",
+    "WORD_LAG_S",
     "Actor",
     "Audio",
     "BotFailed",
     "BotStarted",
     "BotStopped",
     "CallState",
+    "Chunk",
+    "Chunker",
     "ClassifierStop",
     "Decision",
     "DecisionLog",
@@ -80,6 +85,7 @@ __all__ = [
     "Frame",
     "Hold",
     "Kind",
+    "Listener",
     "MarkerStop",
     "MinWordsStart",
     "Recovery",
@@ -110,6 +116,7 @@ __all__ = [
     "chat_classifier",
     "decision_lanes",
     "decision_record",
+    "events_of",
     "frames_of",
     "in_order",
     "mute",

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable
 
 from voicekit.audio import to_samples
+from voicekit.text import letters
 from voicekit.turntaking.decisions import Kind
 from voicekit.turntaking.empty import EmptyRule, EmptyTurn
 from voicekit.turntaking.state import CallState
-from voicekit.turntaking.words import letters
 
 
 class Answers:

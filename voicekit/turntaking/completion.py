@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from voicekit.text import letters, plain_words
 from voicekit.turntaking.events import (
     BotFailed,
     Event,
@@ -12,7 +13,6 @@ from voicekit.turntaking.events import (
 )
 from voicekit.turntaking.state import CallState
 from voicekit.turntaking.strategy import Hold, Stop, StopStrategy
-from voicekit.turntaking.words import letters, plain_words
 
 Messages = list[dict[str, str]]
 Chat = Callable[[Messages], Iterable[str]]

@@ -7,6 +7,7 @@ from typing import Any
 from voicekit.audio import SAMPLE_RATE
 from voicekit.errors import InputError
 from voicekit.models.silero import HOP
+from voicekit.text import letters
 from voicekit.turntaking import defaults
 from voicekit.turntaking.answers import Answers
 from voicekit.turntaking.ballot import Ballot, Merge, Mode
@@ -32,7 +33,6 @@ from voicekit.turntaking.speech_detector import SpeechDetector
 from voicekit.turntaking.state import CallState, Limits
 from voicekit.turntaking.strategy import StartStrategy, StopStrategy
 from voicekit.turntaking.turn import Turns
-from voicekit.turntaking.words import letters
 
 HARD_CAP_S = 8.0
 _ONGOING_EVERY = 6 * HOP

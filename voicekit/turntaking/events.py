@@ -8,6 +8,7 @@ from voicekit.audio import FLOOR_DBFS, SAMPLE_RATE, Samples
 from voicekit.models.silero import HOP
 
 FRAME_S = HOP / SAMPLE_RATE
+WORD_LAG_S = 0.3  # how long after its end a good recogniser sends a word
 
 
 class Event:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from voicekit.errors import InputError
+from voicekit.text import plain_words
 from voicekit.turntaking.events import Event, ExternalStarted, SpeechStarted, Transcript, TurnEnded
 from voicekit.turntaking.state import CallState
 from voicekit.turntaking.strategy import Dismiss, Start, StartStrategy
-from voicekit.turntaking.words import plain_words
 
 _WAKE_MEMORY = 250  # characters
 

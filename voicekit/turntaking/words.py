@@ -1,19 +1,9 @@
 """A turn's text, pieced together from interim and final transcripts."""
 
-import unicodedata
-
+from voicekit.text import letters, plain_words
 from voicekit.turntaking.events import Transcript
 
-
-def letters(text: str) -> str:
-    """Text without case, punctuation or spacing, for comparing what was said."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return "".join(char for char in folded if unicodedata.category(char)[0] in "LMN")
-
-
-def plain_words(text: str) -> list[str]:
-    """The words of a text in lower case, without punctuation."""
-    return [word for word in map(letters, text.split()) if word]
+__all__ = ["Words", "plain_words"]
 
 
 class Words:

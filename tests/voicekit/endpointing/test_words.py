@@ -3,7 +3,7 @@ import pytest
 from voicekit import InputError
 from voicekit.endpointing import word_list
 from voicekit.endpointing.dialogue import Dialogue
-from voicekit.endpointing.words import split_words
+from voicekit.text import split_words
 
 ENGLISH = word_list("en")
 

@@ -1,0 +1,50 @@
+"""The words of a transcript, however a recogniser capitalises, punctuates or spaces them."""
+
+import re
+import unicodedata
+
+# Scripts that are written without spaces: Japanese and Chinese; Thai, Lao, Burmese and Khmer.
+_SYLLABIC = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_ALPHABETIC = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = _SYLLABIC + _ALPHABETIC
+_SPACED = rf"[^\s'{_UNSPACED}]+"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_SPACED}(?:'{_SPACED})*")
+# Where no space shows a word's end, it is taken to be as long as the script's usual word.
+_WRITTEN = re.compile(
+    rf"(?:[{_SYLLABIC}]{{1,2}}|[{_ALPHABETIC}]{{1,5}})[^\w\s{_UNSPACED}]*|[^\s{_UNSPACED}]+"
+)
+
+
+class _Blanks(dict[int, str]):
+    """A table for `str.translate` that blanks punctuation. `\\w` would blank vowel signs too."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        self[code] = char if unicodedata.category(char)[0] in "LMN" else " "
+        return self[code]
+
+
+_BLANKS = _Blanks({ord(mark): "'" for mark in "'’ʼ"})
+
+
+def split_words(text: str) -> list[str]:
+    """A text's words without capitals or punctuation: "Mm-hmm, it's" gives mm, hmm and it's.
+
+    In a script without spaces each character stands alone, so that any phrase can be looked up.
+    """
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold().translate(_BLANKS))
+
+
+def letters(text: str) -> str:
+    """Text without case, punctuation or spacing, for comparing what was said."""
+    return "".join(split_words(text)).replace("'", "")
+
+
+def written_words(text: str) -> list[str]:
+    """A text's words as they are written, with their capitals and punctuation."""
+    return _WRITTEN.findall(text)
+
+
+def plain_words(text: str) -> list[str]:
+    """The letters of each written word, for counting: "Mm-hmm, it's" gives mmhmm and its."""
+    return [word for word in map(letters, written_words(text)) if word]

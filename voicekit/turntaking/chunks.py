@@ -1,0 +1,71 @@
+"""A call as the labs' code hears it, one `Chunk` every 32 ms, and the way to and from events."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from voicekit.audio import Samples, dbfs
+from voicekit.models.silero import HOP
+from voicekit.text import written_words
+from voicekit.turntaking.events import FRAME_S, BotStarted, BotStopped, Event, Frame, Transcript
+
+_SILENCE = np.zeros(HOP, np.float32)
+_SILENCE.flags.writeable = False
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """32 ms of a call, and what else the agent knows by the end of them."""
+
+    time_s: float  # when the chunk ends
+    samples: Samples = field(repr=False, compare=False)
+    speech: float  # Silero's probability
+    words: tuple[str, ...] = ()  # those that the recogniser sent during this chunk
+    agent_speaking: bool = False
+    agent_said: str = ""
+    # What the agent played during the same samples.
+    playback: Samples = field(default_factory=lambda: _SILENCE, repr=False, compare=False)
+
+
+class Listener(Protocol):
+    def push(self, chunk: Chunk) -> object:
+        """None to go on listening, or what should happen now."""
+
+
+class Chunker:
+    """Turns events into chunks: one for each frame."""
+
+    def __init__(self) -> None:
+        self._frames = 0
+        self._words: list[str] = []
+        self._sent = 0  # words of the recogniser's present phrase
+        self._agent_speaking, self._agent_said = False, ""
+
+    def push(self, event: Event) -> Chunk | None:
+        match event:
+            case Frame(probability, _, samples, playback):
+                self._frames += 1
+                words, self._words = tuple(self._words), []
+                audio, played = (_SILENCE if it is None else it for it in (samples, playback))
+                agent = self._agent_speaking, self._agent_said, played
+                return Chunk(round(self._frames * FRAME_S, 3), audio, probability, words, *agent)
+            case Transcript(text, final):
+                phrase = written_words(text)
+                self._words += phrase[self._sent :]
+                self._sent = 0 if final else max(self._sent, len(phrase))
+            case BotStarted(text):
+                self._agent_speaking, self._agent_said = True, text
+            case BotStopped():
+                self._agent_speaking = False
+        return None
+
+
+def events_of(chunk: Chunk, agent_was_speaking: bool) -> list[Event]:
+    """What a chunk holds, as the events to push to a controller."""
+    events: list[Event] = []
+    if chunk.agent_speaking != agent_was_speaking:
+        events.append(BotStarted(chunk.agent_said) if chunk.agent_speaking else BotStopped())
+    if text := " ".join(chunk.words):
+        events += [Transcript(text), Transcript(text, final=True)]
+    return [*events, Frame(chunk.speech, dbfs(chunk.samples), chunk.samples, chunk.playback)]
