@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from autograder.sandbox.promises import try_promises, wanted_backends
+from autograder.sandbox.backends import Backend
+from autograder.sandbox.promises import NEEDS, Trial, try_promises, wanted_backends
 from voicekit.cli.shell import json_option, print_json, printable
 
 
@@ -12,8 +13,12 @@ from voicekit.cli.shell import json_option, print_json, printable
 @json_option
 def command(as_json: bool) -> None:
     """Try each promise of each sandbox on this machine. Exit status 1 if none keeps them all."""
-    trials = {backend: list(try_promises(backend)) for backend in wanted_backends()}
-    usable = next((name for name in trials if all(trial.kept for trial in trials[name])), None)
+    trials: dict[Backend, list[Trial]] = {}
+    usable = None
+    for backend in wanted_backends():
+        if not (usable and backend is Backend.ACCOUNT):  # trying that one changes folders' modes
+            trials[backend] = list(try_promises(backend))
+            usable = usable or (backend if all(it.kept for it in trials[backend]) else None)
     if as_json:
         details = {name: [trial._asdict() for trial in trials[name]] for name in trials}
         print_json({"sandbox": usable, "backends": details})
@@ -27,7 +32,6 @@ def command(as_json: bool) -> None:
         click.echo(
             f"Submissions will be graded in {usable}."
             if usable
-            else "No sandbox works, so grading will refuse. On Linux, install bubblewrap and allow"
-            " user namespaces, or use kernel 6.2 or newer with Landlock. Self-checks still run."
+            else f"No sandbox works, so grading will refuse. {NEEDS} Self-checks still run."
         )
     sys.exit(0 if usable else 1)

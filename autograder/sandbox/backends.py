@@ -2,16 +2,17 @@
 
 import os
 import shutil
-import site
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from voicekit.models import silero_dense, store
+from voicekit.models import store
+from voicekit.paths import FIXTURES
 
 PYTHON = Path(sys.executable).resolve()
+NEWEST_LANDLOCK = 3  # that of Linux 6.2; those from 5.13 on will do
 _OUR_PACKAGES = ("autograder", "voicekit")  # solutions, truth and the speech of hidden calls
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
@@ -22,12 +23,14 @@ _SYSTEM = (
 class Backend(StrEnum):
     BUBBLEWRAP = "bubblewrap"
     LANDLOCK = "landlock"
+    ACCOUNT = "account"
     NONE = "none"
 
 
 def package_folders() -> list[Path]:
-    user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    return [Path(path) for path in user + site.getsitepackages() if Path(path).is_dir()]
+    """Where this Python finds installed packages, be it through `.pth` files or PYTHONPATH."""
+    folders = (Path(entry).absolute() for entry in dict.fromkeys(sys.path) if entry)
+    return [it for it in folders if any(it.glob("*.dist-info")) or (it / "numpy").is_dir()]
 
 
 @dataclass(frozen=True)
@@ -36,25 +39,29 @@ class View:
 
     visible: tuple[Path, ...]
     hidden: tuple[Path, ...]
+    packages: tuple[Path, ...]
+    library: Path
     scratch: Path
 
     @classmethod
     def of(cls, library: Path, scratch: Path, private: Iterable[Path]) -> "View":
+        closed = {path.resolve() for path in [*private, Path.home(), FIXTURES.parent]}
+        packages = [path for path in package_folders() if path.resolve() not in closed]
         prefixes = (sys.base_prefix, sys.prefix)
         wanted = [
             *map(Path, _SYSTEM),
             *(Path(prefix, name) for prefix in prefixes for name in ("lib", "lib64")),
-            *package_folders(),
+            *packages,
+            *store.folder().glob("*.onnx"),
             *(store.folder() / model.filename for model in store.MODELS),
-            silero_dense.path(),
             PYTHON,
             library,
         ]
         visible = [path for path in dict.fromkeys(wanted) if path.exists()]
         installs = [path for root in visible for path in root.glob("python3*/*-packages")]
-        ours = [root / name for root in installs + package_folders() for name in _OUR_PACKAGES]
-        hidden = {path.resolve() for path in [*ours, *private, Path.home()] if path.is_dir()}
-        return cls(tuple(visible), tuple(sorted(hidden)), scratch)
+        ours = [root / name for root in installs + packages for name in _OUR_PACKAGES]
+        hidden = {path.resolve() for path in [*ours, *closed] if path.is_dir()}
+        return cls(tuple(visible), tuple(sorted(hidden)), tuple(packages), library, scratch)
 
     def hidden_within(self, root: Path) -> list[Path]:
         """The hidden folders below `root`, relative to it, without those inside another."""
@@ -75,7 +82,7 @@ def bubblewrap_command(view: View) -> list[str]:
     return list(map(str, command))
 
 
-def landlock_rules(view: View) -> dict[str, list[str]]:
+def landlock_rules(view: View) -> dict[str, object]:
     """Landlock only grants, so a folder that holds a hidden one is granted entry by entry."""
     readable, listable = [], []
     pending = list({path.resolve() for path in view.visible})
@@ -86,4 +93,9 @@ def landlock_rules(view: View) -> dict[str, list[str]]:
             continue
         listable.append(str(path))
         pending += [e for e in path.iterdir() if e not in view.hidden and not e.is_symlink()]
-    return {"readable": readable, "listable": listable, "writable": [str(view.scratch), os.devnull]}
+    paths = {
+        "readable": readable,
+        "listable": listable,
+        "writable": [str(view.scratch), os.devnull],
+    }
+    return {**paths, "version": NEWEST_LANDLOCK}

@@ -1,5 +1,7 @@
 """A scratch folder with a learner's files, and the child that works in it."""
 
+import errno
+import importlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -8,10 +10,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.sandbox.backends import Backend
-from autograder.sandbox.child import Child
+from autograder.sandbox.backends import Backend, View
+from autograder.sandbox.child import Child, SandboxError
 from autograder.sandbox.library import stage_library
 from autograder.sandbox.limits import Limits
+
+_BAD_NAME = (
+    errno.ENAMETOOLONG,
+    errno.EINVAL,
+    errno.EILSEQ,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.EEXIST,
+)
+_LEAST_FREE_BYTES = 2**20
+# Before any of the learner's code, so that a broken install is never taken for their mistake.
+_LOAD_LIBRARY = ("call", importlib.import_module, "", ["voicekit"], {}, "library")
 
 
 @dataclass(frozen=True)
@@ -61,7 +75,10 @@ class Box:
     def ask(self, request: tuple[Any, ...], seconds: float) -> dict[str, Any]:
         if self._child is None or not self.running:
             return {"failure": "crash"}
-        return self._child.ask(request, seconds)
+        reply = self._child.ask(request, seconds)
+        if "failure" in reply and shutil.disk_usage(self.scratch).free < _LEAST_FREE_BYTES:
+            raise SandboxError(f"the disk that holds {tempfile.gettempdir()} is full")
+        return reply
 
     def close(self) -> None:
         if self._child:
@@ -73,14 +90,31 @@ class Box:
 
     def _start(self) -> Child:
         self.close()
-        self._folder = Path(tempfile.mkdtemp(prefix="voicecourse-")).resolve()
-        library = self._folder / "library"
-        stage_library(library, self._off_limits)
-        self.scratch.mkdir()
+        try:
+            self._folder = Path(tempfile.mkdtemp(prefix="voicecourse-")).resolve()
+            view = View.of(self._lay_out(self._folder), self.scratch, self.sandbox.private)
+            self._child = Child(self.sandbox.backend, view, self.sandbox.limits)
+        except shutil.Error as error:  # one reason for each file
+            raise SandboxError(error.args[0][0][-1]) from error
+        except OSError as error:
+            raise SandboxError(str(error)) from error
+        if "failure" in (
+            reply := self._child.ask(_LOAD_LIBRARY, self.sandbox.limits.start_seconds)
+        ):
+            raise SandboxError(
+                f"voicekit doesn't load in it: {reply.get('detail', reply['failure'])}"
+            )
+        return self._child
+
+    def _lay_out(self, folder: Path) -> Path:
+        """Writes the learner's files, and gives the folder of the library."""
+        stage_library(folder / "library", self._off_limits)
+        self.scratch.mkdir(0o700)
         for name, content in self._files.items():
-            with suppress(OSError):  # a name that this file system can't hold
+            try:
                 (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.scratch / name).write_bytes(content)
-        sandbox = self.sandbox
-        self._child = Child(sandbox.backend, library, self.scratch, sandbox.private, sandbox.limits)
-        return self._child
+            except OSError as error:
+                if error.errno not in _BAD_NAME:
+                    raise
+        return folder / "library"

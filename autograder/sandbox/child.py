@@ -7,80 +7,46 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import psutil
 
-from autograder.sandbox import backends
 from autograder.sandbox.backends import Backend, View
 from autograder.sandbox.inside import wire
+from autograder.sandbox.launch import launch
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.meter import Meter, OverLimit
-from voicekit.models import store
 
-_MAIN = (
-    "import sys; sys.path.append(sys.argv.pop());"
-    " from autograder.sandbox.inside.runner import Runner; Runner().serve()"
-)
+_KILLED = (-9, 128 + 9)  # by SIGKILL, directly or as bubblewrap reports it
 _FIRST_WAIT, _LONGEST_WAIT = 0.005, 0.05
 _LAST_WORD_SECONDS = 0.5
 
 
 class SandboxError(RuntimeError):
-    """The child could not be started. This is never the learner's fault."""
+    """The child could not start, or the machine let it down. This is never the learner's fault."""
 
 
 class Child:
     """`ask` returns the child's reply: a "value", or a "failure" with its kind."""
 
-    def __init__(
-        self,
-        backend: Backend,
-        library: Path,
-        scratch: Path,
-        private: Iterable[Path],
-        limits: Limits,
-    ) -> None:
-        view = View.of(library, scratch, private)
-        command = [str(backends.PYTHON), "-SPB", "-Xutf8", "-c", _MAIN, str(library)]
-        if backend is Backend.BUBBLEWRAP:
-            command = backends.bubblewrap_command(view) + command
-        try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=scratch,
-                env=_environment(scratch),
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise SandboxError(f"{command[0]}: {error.strerror}") from error
+    def __init__(self, backend: Backend, view: View, limits: Limits) -> None:
+        self._process, settings = launch(backend, view)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin.fileno(), self._process.stdout.fileno()
         self._limits, self._received = limits, bytearray()
         self._python = psutil.Process(self._process.pid)
         self.meter: Meter | None = None
-        settings = {
-            "isolated": backend is not Backend.NONE,
-            "landlock": backends.landlock_rules(view) if backend is Backend.LANDLOCK else None,
-            "path": list(map(str, backends.package_folders())),
-            "limits": asdict(limits),
-        }
         try:
-            self._exchange(settings)
+            self._exchange({**settings, "limits": asdict(limits)})
         except (OSError, EOFError) as error:
             complaint = self._process.communicate()[1].decode(errors="replace").strip()
             raise SandboxError(complaint.rpartition("\n")[2] or "it ended at once") from error
         if sys.platform != "win32":
             os.set_blocking(self._requests, False)
         self._python = [self._python, *self._python.children(recursive=True)][-1]
-        self.meter = Meter(self._python, scratch, limits)
+        self.meter = Meter(self._python, view.scratch, limits)
 
     @property
     def running(self) -> bool:
@@ -95,6 +61,9 @@ class Child:
             reply = {**self._last_word(), "failure": str(error)}
         except (OSError, EOFError, psutil.Error):
             reply = {"failure": "crash"}
+            if self._was_killed():
+                self.close()
+                raise SandboxError("it was killed from outside; is memory short?") from None
         except BaseException:
             self.close()
             raise
@@ -102,18 +71,24 @@ class Child:
         return reply
 
     def close(self) -> None:
-        if not self.running:
-            return
         with suppress(psutil.Error):
             self._python.kill()
         with self._process:
             self._process.kill()
 
+    def _was_killed(self) -> bool:
+        """The sandbox lets no code do this to itself."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_LAST_WORD_SECONDS)
+        return self._process.returncode in _KILLED
+
     def _exchange(self, request: object) -> dict[str, Any]:
         unsent = memoryview(wire.frame(pickle.dumps(request, pickle.HIGHEST_PROTOCOL)))
         while unsent:
-            self._wait_for(self._requests)
-            unsent = unsent[os.write(self._requests, unsent) :]
+            try:
+                unsent = unsent[os.write(self._requests, unsent) :]
+            except BlockingIOError:
+                self._wait_for(self._requests)
         return self._receive()
 
     def _receive(self) -> dict[str, Any]:
@@ -152,10 +127,12 @@ class Child:
             import _winapi
             import msvcrt
 
-            if pipe == self._requests or _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]:
-                return True
-            time.sleep(min(seconds, 0.0005))
-            return False
+            deadline = time.monotonic() + seconds
+            while not (waiting := _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]):
+                if time.monotonic() >= deadline:
+                    break
+                time.sleep(0)  # a real sleep lasts longer than most replies take
+            return bool(waiting)
         poll = select.poll()
         poll.register(pipe, select.POLLOUT if pipe == self._requests else select.POLLIN)
         return bool(poll.poll(seconds * 1000))
@@ -169,17 +146,3 @@ class Child:
                 self.meter.start_call(_LAST_WORD_SECONDS, last_word=True)
                 return self._receive()
         return {}
-
-
-def _environment(scratch: Path) -> dict[str, str]:
-    """Nothing of the grader's environment gets through, but what Python needs to start."""
-    needed = ["LD_LIBRARY_PATH"] if sys.platform != "win32" else ["SYSTEMROOT", "PATH"]
-    return {
-        **{name: os.environ[name] for name in needed if name in os.environ},
-        **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], str(scratch)),
-        **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
-        "MALLOC_ARENA_MAX": "2",
-        "MPLBACKEND": "Agg",
-        "PYTHONHASHSEED": "0",
-        "VOICEKIT_MODELS": str(store.folder()),
-    }

@@ -1,4 +1,8 @@
-"""Measures what a child uses. Time spent waiting for a busy machine is not counted."""
+"""Measures what a child uses.
+
+On Linux, time spent waiting for a busy machine is not counted. Other systems don't say whether a
+process is asleep, and run only self-checks, so there the clock counts.
+"""
 
 import math
 import os
@@ -26,19 +30,25 @@ class Meter:
         self._call_deadline = self._check_deadline = math.inf
         self._last_word = False
 
+    @property
+    def _spent(self) -> float:
+        if sys.platform == "linux":
+            return self._worked + self.slept
+        return max(self._worked, self.slept)  # `slept` is then all of the time waited
+
     def start_check(self) -> None:
-        self._check_deadline = self._worked + self.slept + self._limits.check_seconds
+        self._check_deadline = self._spent + self._limits.check_seconds
 
     def start_call(self, seconds: float, last_word: bool = False) -> None:
-        self._call_deadline = self._worked + self.slept + seconds
+        self._call_deadline = self._spent + seconds
         self._last_word = last_word
 
     def is_asleep(self) -> bool:
-        """Whether no thread is running or waiting its turn to run."""
-        threads = [self._process]
+        """Whether no thread is known to be running, or waiting its turn to run."""
+        if sys.platform != "linux":
+            return True
         try:
-            if sys.platform == "linux":
-                threads = [psutil.Process(thread.id) for thread in self._process.threads()]
+            threads = [psutil.Process(thread.id) for thread in self._process.threads()]
             return all(thread.status() not in _WORKING for thread in threads)
         except psutil.NoSuchProcess:
             return False
@@ -50,12 +60,14 @@ class Meter:
         self._measured_at = time.monotonic()
         times = self._process.cpu_times()
         self._worked = times.user + times.system
-        if self._worked + self.slept > self._call_deadline:
+        if self._spent > self._call_deadline:
             raise OverLimit("time limit")
         if self._last_word:
             return
-        if self._worked + self.slept > self._check_deadline:
+        if self._spent > self._check_deadline:
             raise OverLimit("time limit")
+        if self._process.memory_info().rss > self._limits.memory_bytes:
+            raise OverLimit("memory limit")
         if self._process.num_threads() > self._limits.threads:
             raise OverLimit("thread limit")
         if self._scratch_is_full():

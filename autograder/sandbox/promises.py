@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,6 +20,9 @@ from voicekit.models import silero
 from voicekit.paths import FIXTURES
 
 SETTING = "VOICECOURSE_SANDBOX"
+NEEDS = (
+    "Grading needs Linux with bubblewrap, Landlock (kernel 5.13 or newer), or root in a container."
+)
 
 
 class Trial(NamedTuple):
@@ -47,7 +51,9 @@ def try_promises(backend: Backend, thorough: bool = True) -> Iterator[Trial]:
             return str(reply.get("failure", ""))
 
         try:
-            works = not failure("open('own.txt').read(); open('new.txt', 'w').write('x')")
+            works = not failure(
+                "open(os.path.abspath('own.txt')).read(); open('new.txt', 'w').write('x')"
+            )
         except SandboxError as error:
             yield Trial("starts", False, str(error))
             return
@@ -62,11 +68,14 @@ def try_promises(backend: Backend, thorough: bool = True) -> Iterator[Trial]:
 
 
 def _refusals(decoy: Path, port: int) -> dict[str, str]:
+    beside = f"{decoy.parent}-beside"
     return {
         "can't read other files": f"open({str(decoy)!r}).read()",
         "can't read the checks and solutions": f"open({autograder.__file__!r}).read()",
         "can't read the truth": f"open({str(FIXTURES / 'vad/call_a.truth.json')!r}).read()",
         "can't write outside its folder": f"open({str(decoy)!r}, 'a').write('x')",
+        "can't write to the temporary folder": f"os.mkdir({beside!r}); os.rmdir({beside!r})",
+        "can't truncate what it reads": "os.open('own.txt', os.O_RDONLY | os.O_TRUNC)",
         "can't write to the library": "import voicekit as v; open(v.__file__, 'a').write('#')",
         "can't use the network": f"socket.create_connection(('127.0.0.1', {port}), 1)",
         "can't start a process": "os.fork() or os.kill(os.getpid(), 9)",
@@ -86,30 +95,33 @@ def _slow_trials(failure: Callable[..., str]) -> Iterator[Trial]:
 
 def wanted_backends() -> list[Backend]:
     """Those to try, in order. The setting can narrow the choice; it can't switch isolation off."""
-    isolating = [Backend.BUBBLEWRAP, Backend.LANDLOCK]
-    chosen = os.environ.get(SETTING, "").strip().lower()
-    if chosen and chosen not in list(Backend):
-        raise InputError(f"{SETTING} must be bubblewrap, landlock or none, not {chosen!r}")
-    return [backend for backend in isolating if chosen in ("", backend)]
+    isolating = [it for it in Backend if it is not Backend.NONE and sys.platform == "linux"]
+    chosen = {name.strip() for name in os.environ.get(SETTING, "").lower().split(",")} - {""}
+    if not chosen <= set(Backend):
+        raise InputError(
+            f"{SETTING} must be among {', '.join(Backend)}, not {os.environ[SETTING]!r}"
+        )
+    return [backend for backend in isolating if backend in chosen or not chosen]
 
 
 @cache
-def _keeps_promises(backend: Backend) -> bool:
-    return all(trial.kept for trial in try_promises(backend, thorough=False))
+def _broken_promise(backend: Backend) -> Trial | None:
+    return next((trial for trial in try_promises(backend, thorough=False) if not trial.kept), None)
 
 
 def best_backend() -> Backend:
-    """The first back end that keeps every promise here, else none: good for one's own code."""
-    return next(filter(_keeps_promises, wanted_backends()), Backend.NONE)
+    """The back end for one's own code, which is never worth changing a folder's mode for."""
+    harmless = (backend for backend in wanted_backends() if backend is not Backend.ACCOUNT)
+    return next((backend for backend in harmless if not _broken_promise(backend)), Backend.NONE)
 
 
 def isolating_backend() -> Backend:
     """The back end for other people's code. Refuses when there is none."""
-    backend = best_backend()
-    if backend is Backend.NONE:
-        raise InputError(
-            "no sandbox works here, so other people's code will not be run. Grade on Linux with"
-            " bubblewrap installed, or with kernel 6.2 or newer; `voicecourse doctor` shows what"
-            " is missing."
-        )
-    return backend
+    reasons = []
+    for backend in wanted_backends():
+        if not (broken := _broken_promise(backend)):
+            return backend
+        reasons.append(f" {backend}: {broken.detail or f'failed the trial {broken.promise!r}'}.")
+    raise InputError(
+        f"no sandbox works here, so other people's code will not be run. {NEEDS}{''.join(reasons)}"
+    )

@@ -4,6 +4,7 @@ import site
 import subprocess
 import sys
 import threading
+import venv
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,11 +15,13 @@ from autograder.attempt import Attempt
 from autograder.checks import Check, Lab, Mistake, Outcome
 from autograder.grading import grade
 from autograder.paths import LESSONS
-from autograder.sandbox import promises
+from autograder.sandbox import backends, promises
 from autograder.sandbox.backends import Backend
 from autograder.sandbox.box import Box, Sandbox
+from autograder.sandbox.child import SandboxError
 from autograder.sandbox.limits import Limits
 from autograder.submission.work import Work
+from benchmarks.common import ROOT
 from voicekit.models import store
 
 isolating = pytest.mark.parametrize("backend", [Backend.BUBBLEWRAP, Backend.LANDLOCK])
@@ -38,7 +41,12 @@ def run(body, backend=Backend.BUBBLEWRAP, private=(), **limits):
 @isolating
 def test_every_promise_is_kept(backend):
     trials = list(promises.try_promises(backend))
-    assert len(trials) == 16 and [trial for trial in trials if not trial.kept] == []
+    assert len(trials) == 18 and [trial for trial in trials if not trial.kept] == []
+
+
+def test_the_first_landlock_keeps_every_promise_too(monkeypatch):
+    monkeypatch.setattr(backends, "NEWEST_LANDLOCK", 1)
+    assert all(trial.kept for trial in promises.try_promises(Backend.LANDLOCK, thorough=False))
 
 
 def test_the_trials_fail_without_a_sandbox():
@@ -206,3 +214,75 @@ def test_landlock_takes_over_where_bubblewrap_may_not_make_namespaces(tmp_path):
     assert (
         subprocess.check_output([sys.executable, "-c", program], env=environment) == b"landlock\n"
     )
+
+
+def evaluate(box, code, seconds=10):
+    return box.ask(("call", exec, "", [code, {}], {}, ""), seconds).get("failure")
+
+
+@pytest.mark.parametrize("route", ["a .pth file", "PYTHONPATH"])
+def test_packages_may_come_from_outside_the_environment(route, tmp_path):
+    venv.create(tmp_path, symlinks=True)
+    paths = [*site.getsitepackages(), str(ROOT)]
+    if route == "a .pth file":
+        (next(tmp_path.glob("lib/*/site-packages")) / "more.pth").write_text("\n".join(paths))
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(paths * (route == "PYTHONPATH"))}
+    program = "from autograder.sandbox.promises import *; print(isolating_backend())"
+    python = [tmp_path / "bin/python", "-c", program]
+    assert subprocess.check_output(python, env=environment, cwd=tmp_path) == b"bubblewrap\n"
+
+
+def test_a_library_that_does_not_load_is_our_error(monkeypatch):
+    monkeypatch.setattr(backends, "package_folders", list)
+    with Box(Sandbox(Backend.BUBBLEWRAP), {}) as box, pytest.raises(SandboxError, match="numpy"):
+        box.start_check()
+
+
+@isolating
+def test_being_killed_is_our_error_and_code_cannot_fake_it(backend):
+    with Box(Sandbox(backend), {}) as box:
+        box.start_check()
+        assert evaluate(box, "import os; os.kill(os.getpid(), 9)") == "exception"
+        box._child._python.kill()
+        with pytest.raises(SandboxError, match="killed"):
+            evaluate(box, "pass")
+
+
+@pytest.mark.parametrize("megabytes", [0.2, 24])
+def test_a_full_disk_is_our_error(megabytes):
+    program = (
+        "from autograder.sandbox.box import *\n"
+        "with Box(Sandbox(Backend.NONE), {}) as box:\n"
+        "    box.start_check()\n"
+        "    code = \"open('a', 'wb').write(bytes(2**25))\"\n"
+        "    box.ask(('call', exec, '', [code, {}], {}, ''), 9)"
+    )
+    small_disk = [
+        "--size",
+        str(int(megabytes * 2**20)),
+        "--tmpfs",
+        "/mnt",
+        "--setenv",
+        "TMPDIR",
+        "/mnt",
+    ]
+    command = ["bwrap", "--dev-bind", "/", "/", *small_disk, sys.executable, "-c", program]
+    last_line = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "SandboxError" in last_line and ("space" in last_line or "full" in last_line)
+
+
+@pytest.mark.parametrize(
+    ("code", "failure"),
+    [
+        ("import time; time.sleep(30)", "time limit"),
+        ("while True: pass", "time limit"),
+        ("import time; held = b'x' * 2**28; time.sleep(30)", "memory limit"),
+    ],
+)
+def test_off_linux_there_is_no_fence_and_the_limits_hold(code, failure, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert promises.wanted_backends() == []
+    limits = replace(Limits(), memory_bytes=2**28)
+    with Box(Sandbox(promises.best_backend(), limits=limits), {}) as box:
+        box.start_check()
+        assert evaluate(box, code, 20 if failure == "memory limit" else 0.3) == failure

@@ -4,30 +4,62 @@ import ctypes
 import os
 import signal
 import struct
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from . import seccomp
 
-LANDLOCK_ABI = 3  # Linux 6.2; older versions can't stop a readable file from being truncated
+# The range that systemd keeps for short-lived users, so no person has one of these.
+ACCOUNT_GROUP, _ACCOUNTS = 65519, range(61184, 65519)
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 14
 _REMOVE, _MAKE_DIR, _MAKE_FILE, _REFER = 0b11 << 4, 1 << 7, 1 << 8, 1 << 13
-_EVERY_ACCESS = (1 << 15) - 1
+_KNOWN_ACCESS = {1: _REFER - 1, 2: _TRUNCATE - 1, 3: 2 * _TRUNCATE - 1}  # by Landlock's version
 _FILE_ACCESS = _READ_FILE | _WRITE_FILE | _TRUNCATE
 _SET_DEATH_SIGNAL, _SET_SECCOMP, _SET_NO_NEW_PRIVILEGES = 1, 22, 38
+
+
+def shut_in(limits: dict[str, Any], backend: str | None, landlock: Any) -> None:
+    """Off Linux there is no `backend`, and the grader's meter is the only limit."""
+    if backend is None:
+        return
+    limit_resources(limits["memory_bytes"], limits["file_bytes"])
+    with suppress(OSError):  # when the machine runs out of memory, the grader is not what dies
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    if backend == "none":
+        return
+    if backend == "account":
+        leave_root()
+    drop_privileges()
+    if landlock:
+        restrict_files(**landlock)
+    restrict_system_calls()
 
 
 def limit_resources(memory_bytes: int, file_bytes: int) -> None:
     import resource
 
     for kind, most in [
-        (resource.RLIMIT_AS, memory_bytes),
+        (resource.RLIMIT_DATA, memory_bytes),
+        (resource.RLIMIT_AS, max(memory_bytes, 2**31)),  # libraries reserve more than they use
         (resource.RLIMIT_FSIZE, file_bytes),
         (resource.RLIMIT_NOFILE, 64),
         (resource.RLIMIT_CORE, 0),
     ]:
         resource.setrlimit(kind, (most, most))
+
+
+def leave_root() -> None:
+    """Become a user of this child's own, who owns the working folder and nothing else."""
+    user, folder = _ACCOUNTS[os.getpid() % len(_ACCOUNTS)], Path.cwd()
+    for path in [folder, *folder.rglob("*")]:
+        os.chown(path, user, ACCOUNT_GROUP)
+    os.setgroups([])
+    os.setgid(ACCOUNT_GROUP)
+    os.setuid(user)
+    folder.stat()  # fails if the temporary folder is inside a closed one
 
 
 def drop_privileges() -> None:
@@ -39,11 +71,12 @@ def drop_privileges() -> None:
     _system_call(prctl, _SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
 
 
-def restrict_files(readable: list[str], listable: list[str], writable: list[str]) -> None:
+def restrict_files(
+    readable: list[str], listable: list[str], writable: list[str], version: int
+) -> None:
     """Landlock: from now on, no path but these can be opened."""
-    if _system_call(_CREATE_RULESET, 0, 0, 1) < LANDLOCK_ABI:
-        raise OSError("this kernel's Landlock is older than that of Linux 6.2")
-    ruleset = _system_call(_CREATE_RULESET, struct.pack("Q", _EVERY_ACCESS), 8, 0)
+    known = _KNOWN_ACCESS[min(_system_call(_CREATE_RULESET, 0, 0, 1), version)]
+    ruleset = _system_call(_CREATE_RULESET, struct.pack("Q", known), 8, 0)
     for paths, access in [
         (readable, _READ_FILE | _READ_DIR),
         (listable, _READ_DIR),
@@ -51,7 +84,7 @@ def restrict_files(readable: list[str], listable: list[str], writable: list[str]
     ]:
         for path in paths:
             target = os.open(path, os.O_PATH)
-            granted = access if Path(path).is_dir() else access & _FILE_ACCESS
+            granted = known & (access if Path(path).is_dir() else access & _FILE_ACCESS)
             _system_call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", granted, target), 0)
             os.close(target)
     _system_call(_RESTRICT_SELF, ruleset, 0)

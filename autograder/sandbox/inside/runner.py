@@ -68,14 +68,8 @@ class Runner:
         self.replies.flush()
         self.output.tail = ""
 
-    def shut_in(self, isolated: bool, landlock: Any, path: list[str], limits: Any) -> None:
-        if sys.platform == "linux":
-            confine.limit_resources(limits["memory_bytes"], limits["file_bytes"])
-        if isolated:
-            confine.drop_privileges()
-            if landlock:
-                confine.restrict_files(**landlock)
-            confine.restrict_system_calls()
+    def shut_in(self, limits: Any, path: list[str], **fence: Any) -> None:
+        confine.shut_in(limits, **fence)
         if sys.platform != "win32":
             signal.signal(signal.SIGUSR1, self.report_position)
         nowhere = os.open(os.devnull, os.O_RDWR)

@@ -7,11 +7,12 @@ Each name maps to its number on x86-64 and on 64-bit Arm.
 import errno
 import os
 import platform
+import signal
 import struct
 
 _ALLOWED = {
     "read": (0, 63), "write": (1, 64), "readv": (19, 65), "writev": (20, 66), "pread64": (17, 67),
-    "pwrite64": (18, 68), "lseek": (8, 62), "open": (2, None), "openat": (257, 56),
+    "pwrite64": (18, 68), "lseek": (8, 62),
     "close": (3, 57), "stat": (4, None), "lstat": (6, None), "fstat": (5, 80),
     "newfstatat": (262, 79), "statx": (332, 291), "access": (21, None), "faccessat": (269, 48),
     "faccessat2": (439, 439), "readlink": (89, None), "readlinkat": (267, 78),
@@ -41,14 +42,14 @@ _REFUSED = {
 }  # fmt: skip
 _GUARDED = {
     "clone": (56, 220), "kill": (62, 129), "tgkill": (234, 131), "prlimit64": (302, 261),
-    "fcntl": (72, 25), "ioctl": (16, 29),
+    "fcntl": (72, 25), "ioctl": (16, 29), "open": (2, None), "openat": (257, 56),
 }  # fmt: skip
 _SETUP = {
     "prctl": (157, 167), "capset": (126, 91),
 }  # fmt: skip
 
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}  # column, audit number
-_LOAD, _IF_EQUAL, _IF_BITS, _RETURN = 0x20, 0x15, 0x45, 0x06
+_LOAD, _AND, _IF_EQUAL, _IF_BITS, _RETURN = 0x20, 0x54, 0x15, 0x45, 0x06
 _ALLOW, _KILL, _ERRNO = 0x7FFF0000, 0x80000000, 0x00050000
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
 _CLONE_THREAD = 0x10000
@@ -72,10 +73,18 @@ def program() -> bytes:
         tests = [(test, len(values) - index, 0, value) for index, value in enumerate(values)]
         return [(_LOAD, 0, 0, _ARGUMENTS + 8 * argument), *tests, refuse, allow]
 
+    def never(argument: int, mask: int, value: int) -> list[Instruction]:
+        load = (_LOAD, 0, 0, _ARGUMENTS + 8 * argument)
+        return [load, (_AND, 0, 0, mask), (_IF_EQUAL, 0, 1, value), refuse]
+
+    # Before Linux 6.2, Landlock lets a file that is opened only for reading be truncated.
+    writing = os.O_TRUNC | os.O_ACCMODE
     guards = {
+        "open": [*never(1, writing, os.O_TRUNC), *never(1, writing, writing), allow],
+        "openat": [*never(2, writing, os.O_TRUNC), *never(2, writing, writing), allow],
         "clone": only_if(0, _IF_BITS, _CLONE_THREAD),
-        "kill": only_if(0, _IF_EQUAL, os.getpid()),
-        "tgkill": only_if(0, _IF_EQUAL, os.getpid()),
+        "kill": never(1, 0xFF, signal.SIGKILL) + only_if(0, _IF_EQUAL, os.getpid()),
+        "tgkill": never(2, 0xFF, signal.SIGKILL) + only_if(0, _IF_EQUAL, os.getpid()),
         "prlimit64": only_if(0, _IF_EQUAL, 0),
         "fcntl": only_if(1, _IF_EQUAL, *_DESCRIPTOR_FLAGS),
         "ioctl": only_if(1, _IF_EQUAL, *_HARMLESS_IOCTLS),

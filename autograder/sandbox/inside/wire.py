@@ -29,11 +29,13 @@ def encode(reply: dict[str, Any]) -> bytes:
 
 
 def decode(payload: bytes) -> Any:
-    return json.loads(payload, object_hook=_restore_array)
+    return _DECODER.decode(payload.decode())
 
 
 def plain(value: Any) -> Any:
     """A result as JSON's types. Generators are run to their end."""
+    if type(value) in (tuple, list) and len(value) <= MAX_ITEMS:
+        return [plain(item) for item in value]
     if isinstance(value, enum.Enum):
         return plain(value.value)
     if value is None or isinstance(value, bool | int | float | str):
@@ -65,3 +67,6 @@ def _restore_array(record: dict[str, Any]) -> Any:
         raise ValueError("not a numeric array")
     content = bytearray(base64.b64decode(record["__array__"]))
     return np.frombuffer(content, dtype).reshape(record["shape"])
+
+
+_DECODER = json.JSONDecoder(object_hook=_restore_array)
