@@ -17,8 +17,8 @@ from voicekit.scoring.truth_json import read_truth
 from voicekit.segments import Segment
 
 _ROLES = {
-    **dict.fromkeys(("caller", "customer", "client", "user"), "caller"),
-    **dict.fromkeys(("agent", "assistant", "bot", "operator", "system"), "agent"),
+    **dict.fromkeys(("caller", "customer", "client", "patient", "user"), "caller"),
+    **dict.fromkeys(("agent", "assistant", "bot", "doctor", "operator", "system"), "agent"),
     "backchannel": "backchannel",
     "noise": "noise",
 }
@@ -80,6 +80,10 @@ def _truth(labels: list[_Label], words: list[_Label], caller: str | None, path: 
 def _said_in(line: Spoken, words: tuple[Spoken, ...]) -> str:
     first, last = (bisect_left(words, (time,)) for time in (line.start, line.end))
     return " ".join(word.text for word in words[first:last])
+
+
+def role_of(name: str) -> str:
+    return _ROLES.get(_unnumbered(name), "")
 
 
 def _roles(speakers: set[str], caller: str | None, path: Path) -> dict[str, str]:

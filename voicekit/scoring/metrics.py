@@ -13,12 +13,12 @@ import numpy as np
 
 from voicekit.call import Truth
 from voicekit.errors import InputError
+from voicekit.scoring.floor import ROUNDING_S, pauses_in
 from voicekit.segments import Segment
 
 TOLERANCE_S = 0.1
 HANG_S = 5.0
 
-_ROUNDING_S = 1e-9  # 2.3 - 0.1 is not 2.2 in floating point
 _RESAMPLES = 1000
 _CALLS_TO_RESAMPLE = 5
 
@@ -33,6 +33,8 @@ class TurnScore:
     hang: bool
     call_id: str = ""
     speaker_kind: str | None = None
+    pauses: int = 0
+    pauses_cut: int = 0
 
     @property
     def truncated(self) -> bool:
@@ -49,6 +51,12 @@ class Summary:
     mean_wait_s: float
     median_wait_s: float
     p90_wait_s: float
+    pauses: int = 0
+    pauses_cut: int = 0
+
+    @property
+    def pause_cut_rate(self) -> float:
+        return self.pauses_cut / max(self.pauses, 1)
 
     @property
     def truncation_rate(self) -> float:
@@ -84,20 +92,23 @@ def score_turns(truth: Truth, decisions_s: Iterable[float], call_id: str = "") -
 
     A turn is truncated by a decision after its start and more than 0.1 s before its end. Its wait
     runs to the first later decision. With none in 5 s, or before the next turn, it is a hang.
+    A pause is cut by a decision that falls in it.
     """
     decisions = sorted(map(float, decisions_s))
     if not all(map(math.isfinite, decisions)):
         raise InputError("decisions must be finite times in seconds")
     next_starts = [turn.start for turn in truth.turns[1:]] + [math.inf]
     scores = []
-    for turn, next_start in zip(truth.turns, next_starts, strict=False):
+    for turn, next_start, pauses in zip(truth.turns, next_starts, pauses_in(truth), strict=False):
         inside = bisect_right(decisions, turn.start)
-        after = max(inside, bisect_left(decisions, turn.end - TOLERANCE_S - _ROUNDING_S))
+        after = max(inside, bisect_left(decisions, turn.end - TOLERANCE_S - ROUNDING_S))
         answer = decisions[after] if after < len(decisions) else math.inf
-        hang = answer > min(turn.end + HANG_S + _ROUNDING_S, next_start)
+        hang = answer > min(turn.end + HANG_S + ROUNDING_S, next_start)
         wait = HANG_S if hang else max(answer - turn.end, 0.0)
         cuts = tuple(decisions[inside:after])
-        scores.append(TurnScore(turn, cuts, wait, hang, call_id, truth.speaker_kind))
+        cut = sum(bisect_right(decisions, a) < bisect_right(decisions, b) for a, b in pauses)
+        kind = truth.speaker_kind
+        scores.append(TurnScore(turn, cuts, wait, hang, call_id, kind, len(pauses), cut))
     return scores
 
 
@@ -131,7 +142,14 @@ def intervals(scores: Iterable[TurnScore]) -> dict[str, tuple[float, float]]:
         copies = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
         draws.append(_summary(table.repeat(copies.repeat(sizes), axis=0)))
     bounds = {}
-    for name in ("truncation_rate", "hang_rate", "mean_wait_s", "median_wait_s", "p90_wait_s"):
+    for name in (
+        "truncation_rate",
+        "pause_cut_rate",
+        "hang_rate",
+        "mean_wait_s",
+        "median_wait_s",
+        "p90_wait_s",
+    ):
         low, high = np.percentile([getattr(draw, name) for draw in draws], [2.5, 97.5])
         bounds[name] = (float(low), float(high))
     # What never happened is in no resample either, so there the exact binomial limit stands in.
@@ -153,15 +171,14 @@ def truncated_at(mean_wait_s: float, sweep: Iterable[Summary]) -> float | None:
 
 
 def _table(scores: Iterable[TurnScore]) -> np.ndarray:
-    rows = [(score.truncated, score.hang, score.wait_s) for score in scores]
+    rows = [(it.truncated, it.hang, it.wait_s, it.pauses, it.pauses_cut) for it in scores]
     if not rows:
         raise InputError("there are no turns to score")
     return np.array(rows, float)
 
 
 def _summary(table: np.ndarray) -> Summary:
-    truncated, hangs, waits = table.T
+    truncated, hangs, _, pauses, cut = map(int, table.sum(axis=0))
+    waits = table[:, 2]
     median, p90 = np.percentile(waits, [50, 90]).tolist()
-    return Summary(
-        len(table), int(truncated.sum()), int(hangs.sum()), float(waits.mean()), median, p90
-    )
+    return Summary(len(table), truncated, hangs, float(waits.mean()), median, p90, pauses, cut)

@@ -1,14 +1,17 @@
 """Finds the labelled recordings in a folder, and loads them as calls."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from voicekit.audio import AnyPath, duration, load
 from voicekit.call import Call, Truth
+from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError
-from voicekit.scoring import harper_valley
-from voicekit.scoring.labels import read_labels
+from voicekit.scoring import harper_valley, tables
+from voicekit.scoring.conversations import conversation_truth
+from voicekit.scoring.labels import read_labels, role_of
 
 _AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".opus", ".aiff", ".aif", ".m4a", ".aac", ".webm")
 _LABELS = (".truth.json", ".rttm", ".txt", ".json")  # the first that exists is used
@@ -24,16 +27,31 @@ class Recording:
     audio: Path | None
     labels: Path | None
     from_corpus: bool = False
+    rows: tables.Conversation | None = field(default=None, repr=False)
+    speaker: str = ""  # who in `rows` is the caller
+
+    @property
+    def conversation(self) -> str:
+        """The same for each side of one conversation, which are to be held out together."""
+        return self.id.removesuffix(f"/{self.speaker}") if self.rows else self.id
 
     @classmethod
     def in_corpus(cls, root: Path, call_id: str) -> "Recording":
         audio = harper_valley.audio_path(root, call_id)
         return cls(call_id, audio, harper_valley.transcript_path(root, call_id), from_corpus=True)
 
-    def load(self, channel: int | None = None, caller: str | None = None) -> Call:
+    def load(
+        self, channel: int | None = None, caller: str | None = None, language: str = "en"
+    ) -> Call:
         """Raises `InputError`, naming the file, when either is missing or can't be used."""
+        if self.rows:
+            words = self.rows.words()
+            own, free = words.pop(self.speaker), role_of(self.speaker) != "caller"
+            judge = cache(word_list(language).is_backchannel)
+            return Call(self.id, truth=conversation_truth(own, [*words.values()], judge, free))
         if self.audio is None:
-            raise InputError(f"{self.labels}: there is no audio file of the same name beside it")
+            assert self.labels
+            return Call(self.id, truth=read_labels(self.labels, caller))
         truth = self._truth(self.audio, caller)
         if not truth.turns:
             raise InputError(f"{self.labels}: the labels hold no turn of the caller's")
@@ -61,6 +79,8 @@ class Recording:
 def find_recordings(folder: AnyPath) -> list[Recording]:
     """The calls in Harper Valley's layout, or else every audio file in and under the folder."""
     folder = Path(folder)
+    if folder.is_file() and folder.name.lower().endswith(tables.ENDINGS):
+        return _in_table(folder.name, folder)
     if not folder.is_dir():
         raise InputError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
     corpus = [root for root in (folder, folder / "data") if (root / "audio" / "caller").is_dir()]
@@ -75,6 +95,16 @@ def read_calls(
 ) -> list[Call]:
     """Every call in a folder, in memory. Unlike `voicekit score`, this stops at a bad file."""
     return [recording.load(channel, caller) for recording in find_recordings(folder)]
+
+
+def _in_table(name: str, path: Path) -> list[Recording]:
+    found = []
+    for call, rows in tables.read_table(path).items():
+        speakers = sorted(set(rows.speakers))
+        for speaker in [it for it in speakers if role_of(it) == "caller"] or speakers:
+            call_id = f"{name.partition('.')[0]}/{call}/{speaker}"
+            found.append(Recording(call_id, None, path, rows=rows, speaker=speaker))
+    return found
 
 
 def _in_corpus(root: Path) -> list[Recording]:
@@ -100,6 +130,9 @@ def _beside_labels(folder: Path) -> list[Recording]:
         exact = (files.get(stem + ending) for ending in _LABELS)
         labels = next(filter(None, [*exact, *map(by_name.get, names)]), None)
         found.append(Recording(stem if takes[stem.lower()] == 1 else name, files[name], labels))
+    for name, file in files.items():
+        if name.lower().endswith(tables.ENDINGS) and tables.is_table(file):
+            found += _in_table(name, file)
     used = {recording.labels for recording in found}
     for name, file in files.items():
         for ending in _LABELS[:2]:  # a .txt or .json file may be anything

@@ -1,0 +1,74 @@
+"""Who holds the floor: the caller's true turns, and the pauses inside them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from voicekit.call import Truth
+from voicekit.segments import Segment
+
+PAUSE_S = 0.2
+ROUNDING_S = 1e-6  # 2.3 - 0.1 is not 2.2 in floating point
+
+_CUT_IN_S = 1.5  # a caller who comes in later than this has heard the agent, and is answering
+_GOES_ON_S = 0.6  # speech this long is more than an "okay"
+
+Spans = Iterable[Sequence[Any]]
+"""Anything whose items begin with a start and an end, such as segments or words."""
+
+
+def true_turns(caller: Spans, agent: Spans) -> tuple[Segment, ...]:
+    """Runs of the caller's speech that the agent doesn't take the floor in.
+
+    An agent that starts in a pause, and that the caller goes on through, has cut the turn off
+    and not ended it.
+    """
+    lines = sorted(Segment(line[0], line[1]) for line in agent)
+    starts = [line.start for line in lines]
+    turns: list[Segment] = []
+    for speech in sorted(Segment(span[0], span[1]) for span in caller):
+        paused_s = turns[-1].end if turns else 0
+        begun = lines[bisect_left(starts, paused_s) : bisect_right(starts, speech.start)]
+        if turns and (not begun or _goes_on_through(speech, begun[0].start, begun[-1].end)):
+            turns[-1] = Segment(turns[-1].start, max(speech.end, paused_s))
+        else:
+            turns.append(speech)
+    return tuple(turns)
+
+
+def _goes_on_through(speech: Segment, agent_start: float, agent_end: float) -> bool:
+    over_agent = speech.start < min(agent_end, agent_start + _CUT_IN_S)
+    return over_agent and (speech.end > agent_end or speech.duration >= _GOES_ON_S)
+
+
+def stretches(spans: Spans) -> list[Segment]:
+    """Spans joined across any gap that is too short to be a pause."""
+    edges: list[float] = []
+    for span in sorted(spans):
+        if edges and span[0] - edges[-1] < PAUSE_S - ROUNDING_S:
+            edges[-1] = max(edges[-1], span[1])
+        else:
+            edges += span[:2]
+    return list(map(Segment, edges[::2], edges[1::2]))
+
+
+def labelled_speech(truth: Truth) -> list[Segment]:
+    """Where the caller speaks: where the words are, and in any segment that has none."""
+    spoken = stretches(truth.words)
+    starts, ends = [it.start for it in spoken], [it.end for it in spoken]
+    wordless = [
+        segment
+        for segment in truth.speech_segments
+        if bisect_right(ends, segment[0]) >= bisect_left(starts, segment[1])
+    ]
+    return stretches([*spoken, *wordless])
+
+
+def pauses_in(truth: Truth) -> list[list[Segment]]:
+    """For each turn, its silences of 0.2 s or more."""
+    gaps = [Segment(before.end, after.start) for before, after in pairwise(labelled_speech(truth))]
+    starts, ends = [gap.start for gap in gaps], [gap.end for gap in gaps]
+    return [
+        gaps[bisect_right(starts, start) : bisect_left(ends, end)] for start, end in truth.turns
+    ]
