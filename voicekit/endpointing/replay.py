@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from voicekit.call import Call, Truth
 from voicekit.endpointing.policies import Log, Policy, controller_for
 from voicekit.endpointing.recogniser import recognised_words
 from voicekit.endpointing.transcripts import WORD_LAG_S, agent_context, timed_words
+from voicekit.scoring.baseline import Silences
 from voicekit.scoring.floor import labelled_speech
 from voicekit.scoring.metrics import HANG_S, TurnScore, score_turns
 from voicekit.turntaking import FRAME_S, Decision, Frame, Kind, in_order, times_of
@@ -27,13 +29,28 @@ class Replay:
     In a call with no audio, speech is where the words are.
     """
 
-    def __init__(self, call: Call, recognise: bool = False, lag_s: float = WORD_LAG_S) -> None:
+    def __init__(
+        self,
+        call: Call,
+        recognise: bool = False,
+        lag_s: float = WORD_LAG_S,
+        finals_only: bool = False,
+    ) -> None:
         self.call = call
         samples = np.pad(call.samples, (0, to_samples(HANG_S)))
         heard = in_order(samples) if call.has_audio else _frames_from_labels(call.truth)
         self.frames = [frame for frame in heard if isinstance(frame, Frame)]
-        words = recognised_words(samples) if recognise else timed_words(call.truth.words, lag_s)
+        words = (
+            recognised_words(samples)
+            if recognise
+            else timed_words(call.truth.words, lag_s, finals_only=finals_only)
+        )
         self.events = [*agent_context(call.truth), *words]
+
+    @cached_property
+    def silences(self) -> Silences:
+        """For `against_fixed`."""
+        return Silences(self.call, self.frames)
 
     def turn_ends(
         self, policy: Policy, language: str = "en", log: Log | None = None

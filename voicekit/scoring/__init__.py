@@ -1,5 +1,6 @@
 """How well a turn detector did: labelled calls in, truncation and wait out."""
 
+from voicekit.scoring.baseline import against_fixed
 from voicekit.scoring.labels import read_labels
 from voicekit.scoring.metrics import (
     HANG_S,
@@ -21,6 +22,7 @@ __all__ = [
     "TOLERANCE_S",
     "Summary",
     "TurnScore",
+    "against_fixed",
     "by_speaker_kind",
     "find_recordings",
     "intervals",

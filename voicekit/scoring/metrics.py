@@ -5,9 +5,8 @@ A *decision* is a moment at which the caller's turn was declared over.
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
@@ -126,35 +125,42 @@ def by_speaker_kind(scores: Iterable[TurnScore]) -> dict[str, list[TurnScore]]:
     return dict(sorted(kinds.items()))
 
 
-def intervals(scores: Iterable[TurnScore]) -> dict[str, tuple[float, float]]:
-    """95% bootstrap intervals of a summary's rates and waits, the same on every run.
+def resamples(scores: Sequence[TurnScore]) -> Iterator[np.ndarray]:
+    """How often each turn is drawn, in each of a bootstrap's draws, the same on every run.
 
-    One caller's turns are alike, so whole calls are resampled. Under five calls, turns are.
+    One caller's turns are alike, so whole calls are drawn. Under five calls, turns are.
     """
-    ordered = sorted(scores, key=lambda score: score.call_id)
-    table = _table(ordered)
-    sizes = [len(list(turns)) for _, turns in groupby(ordered, lambda score: score.call_id)]
-    if len(sizes) < _CALLS_TO_RESAMPLE:
-        sizes = [1] * len(ordered)
-    random = np.random.default_rng(0)
-    draws = []
+    calls, units = np.unique([score.call_id for score in scores], return_inverse=True)
+    if len(calls) < _CALLS_TO_RESAMPLE:
+        units = np.arange(len(scores))
+    random, count = np.random.default_rng(0), units.max() + 1
     for _ in range(_RESAMPLES):
-        copies = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
-        draws.append(_summary(table.repeat(copies.repeat(sizes), axis=0)))
-    bounds = {}
-    for name in (
-        "truncation_rate",
-        "pause_cut_rate",
-        "hang_rate",
-        "mean_wait_s",
-        "median_wait_s",
-        "p90_wait_s",
-    ):
-        low, high = np.percentile([getattr(draw, name) for draw in draws], [2.5, 97.5])
-        bounds[name] = (float(low), float(high))
+        yield np.bincount(random.integers(count, size=count), minlength=count)[units]
+
+
+def intervals(scores: Iterable[TurnScore]) -> dict[str, tuple[float, float]]:
+    """95% bootstrap intervals of a summary's rates and waits."""
+    ordered = sorted(scores, key=lambda score: (score.wait_s, score.call_id, score.turn))
+    table = _table(ordered)
+    draws = []
+    for copies in resamples(ordered):
+        cut_off, hangs, waited, pauses, cut = copies @ table
+        ranks = copies.cumsum()
+        turns = ranks[-1]
+        median, p90 = table[ranks.searchsorted((0.5 * turns, 0.9 * turns)), 2]
+        rates = cut_off / turns, hangs / turns, cut / max(pauses, 1)
+        draws.append((*rates, waited / turns, median, p90))
+    lows, highs = np.percentile(draws, [2.5, 97.5], axis=0).tolist()
+    trials = {
+        "truncation_rate": len(table),
+        "hang_rate": len(table),
+        "pause_cut_rate": int(table[:, 3].sum()),
+    }
+    names = (*trials, "mean_wait_s", "median_wait_s", "p90_wait_s")
+    bounds = dict(zip(names, zip(lows, highs, strict=True), strict=True))
     # What never happened is in no resample either, so there the exact binomial limit stands in.
-    unseen = 1 - 0.025 ** (1 / len(ordered))
-    for name in ("truncation_rate", "hang_rate"):
+    for name, count in trials.items():
+        unseen = 1 - 0.025 ** (1 / count) if count else 1.0
         exact = {(0.0, 0.0): (0.0, unseen), (1.0, 1.0): (1 - unseen, 1.0)}
         bounds[name] = exact.get(bounds[name], bounds[name])
     return bounds
