@@ -12,7 +12,7 @@ def command(as_json: bool) -> None:
     """Fetch and verify the models, and list them."""
     rows = [
         {"name": m.name, "path": str(store.fetch(m)), "sha256": m.sha256, "licence": m.licence}
-        for m in store.MODELS
+        for m in store.EVERY_MODEL
     ]
     silero.session()  # leaves its faster form beside it
     if as_json:

@@ -1,63 +1,104 @@
-"""Partial transcripts from a real recogniser: pocketsphinx, the `asr` extra. US English only."""
+"""The built-in recogniser: Moonshine tiny on each phrase that Silero finds. English only."""
 
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voicekit.audio import SAMPLE_RATE, Samples, as_samples
-from voicekit.errors import ModelError
+from voicekit.models import moonshine
 from voicekit.models.silero import HOP
-from voicekit.turntaking import Transcript
+from voicekit.turntaking import Audio, Frame, Transcript
 from voicekit.turntaking.recorded import Timed
+from voicekit.turntaking.speech_detector import SpeechDetector
+
+# Lengths are in frames of 32 ms.
+_LEAD_IN, _PAUSE, _LEAST_SPEECH = 4, 6, 3
+_FIRST_PARTIAL = 22  # then each time that the phrase has doubled, so the cost stays linear
+_LONG, _LONGEST = 250, 400  # a long phrase ends at any dip, and the longest wherever it is
+_OPENS, _HOLDS = 0.5, 0.35
+_CONTEXT = 5 * SAMPLE_RATE
+_LEAST_CONFIDENCE = -1.0
 
 
 class Recogniser:
-    """One call's audio in, in chunks of any size; partial and final transcripts out."""
+    """One call's audio in, in chunks of any size; partial and final transcripts out.
+
+    A phrase is final 0.2 s into the pause after it. The first one made fetches the model.
+    """
 
     def __init__(self) -> None:
-        try:
-            import pocketsphinx
-        except ImportError as error:
-            raise ModelError(
-                "the recogniser is not installed: pip install 'voice-turn-taking[asr]'"
-            ) from error
-        self._decoder = pocketsphinx.Decoder(samprate=SAMPLE_RATE, loglevel="FATAL")
-        self._gate = pocketsphinx.Endpointer(window=0.15, ratio=0.8, sample_rate=SAMPLE_RATE)
-        self._waiting = b""
-        self._in_phrase = False
-        self._text = ""
+        moonshine.load()
+        self._detector = SpeechDetector()
+        self._frames: deque[Frame] = deque()
+        self._before: deque[moonshine.Phrase] = deque()
+        self._speech = self._quiet = 0
+        self._next_partial = _FIRST_PARTIAL
+        self._partial = ""
 
     def push(self, samples: ArrayLike) -> list[Transcript]:
         """The transcripts that this 16 kHz audio brings about."""
-        pcm = self._waiting + (as_samples(samples).clip(-1, 1) * 32767).astype(np.int16).tobytes()
-        size = self._gate.frame_bytes
-        whole = len(pcm) // size * size
-        self._waiting = pcm[whole:]
-        news = (self._hear(pcm[first : first + size]) for first in range(0, whole, size))
-        return [transcript for transcript in news if transcript]
+        return [heard for _, heard in self._timed(as_samples(samples))]
 
-    def _hear(self, frame: bytes) -> Transcript | None:
-        speech = self._gate.process(frame)
-        if speech is None:
+    def _timed(self, samples: Samples, partials: bool = True) -> Iterator[tuple[int, Transcript]]:
+        """Each transcript with the number of these frames that it took."""
+        for count, frame in enumerate(self._detector.push(Audio(samples)), 1):
+            if heard := self._hear(frame, partials):
+                yield count, heard
+
+    def _hear(self, frame: Frame, partials: bool) -> Transcript | None:
+        self._frames.append(frame)
+        self._speech += frame.probability > _OPENS
+        if not self._speech:
+            if len(self._frames) > _LEAD_IN:
+                self._frames.popleft()
             return None
-        if not self._in_phrase:
-            self._decoder.start_utt()
-            self._text = ""
-        self._decoder.process_raw(speech)
-        self._in_phrase = self._gate.in_speech
-        if not self._in_phrase:
-            self._decoder.end_utt()
-        hypothesis, before = self._decoder.hyp(), self._text
-        self._text = hypothesis.hypstr if hypothesis else ""
-        if self._text != before or (self._text and not self._in_phrase):
-            return Transcript(self._text, final=not self._in_phrase)
-        return None
+        self._quiet = 0 if frame.probability > _HOLDS else self._quiet + 1
+        length = len(self._frames)
+        if self._quiet >= (_PAUSE if length < _LONG else 1) or length >= _LONGEST:
+            return self._finish()
+        if not partials or self._quiet or length < self._next_partial:
+            return None
+        self._next_partial = 2 * length
+        # The last word may be half said.
+        text = _tidy(self._decode()).rpartition(" ")[0]
+        if not text or text == self._partial:
+            return None
+        self._partial = text
+        return Transcript(text)
+
+    def _finish(self) -> Transcript | None:
+        phrase = self._decode() if self._speech >= _LEAST_SPEECH else None
+        text, shown = _tidy(phrase), self._partial
+        if phrase and text:
+            self._before.append(phrase)
+        while sum(len(earlier.samples) for earlier in self._before) > _CONTEXT:
+            self._before.popleft()
+        self._frames.clear()
+        self._speech, self._quiet, self._next_partial, self._partial = 0, 0, _FIRST_PARTIAL, ""
+        return Transcript(text or shown, final=True) if text or shown else None
+
+    def _decode(self) -> moonshine.Phrase:
+        samples = np.concatenate([f.samples for f in self._frames if f.samples is not None])
+        return moonshine.decode(samples, self._before)
 
 
-def recognised_words(samples: Samples) -> Iterator[Timed]:
+def _tidy(phrase: moonshine.Phrase | None) -> str:
+    """Nothing for a guess, and no closing stop or comma: the model puts one after any word."""
+    return phrase.text.strip(" .,…-") if phrase and phrase.confidence > _LEAST_CONFIDENCE else ""
+
+
+def recognised_words(samples: Samples, partials: bool = True) -> Iterator[Timed]:
     """A recording's transcripts, each at the moment when a live recogniser had heard enough."""
-    recogniser = Recogniser()
-    for first in range(0, len(samples), HOP):
-        for transcript in recogniser.push(samples[first : first + HOP]):
-            yield (first + HOP) / SAMPLE_RATE, transcript
+    recogniser, block = Recogniser(), 256
+    for done in range(0, len(samples) // HOP, block):
+        for count, heard in recogniser._timed(samples[done * HOP : (done + block) * HOP], partials):
+            yield (done + count) * HOP / SAMPLE_RATE, heard
+
+
+def transcribe(samples: ArrayLike, sr: int = SAMPLE_RATE) -> str:
+    """The words in a stretch of audio of any length, or "" if nobody speaks."""
+    padded = np.pad(as_samples(samples, sr), (0, SAMPLE_RATE))
+    heard = (event for _, event in recognised_words(padded, partials=False))
+    return " ".join(event.text for event in heard if isinstance(event, Transcript))
