@@ -2,13 +2,13 @@
 
 import json
 import re
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 
 import voicekit
+from benchmarks.common import REAL_DATA
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
 from voicekit.endpointing.recogniser import Recogniser, transcribe
 from voicekit.scoring.spans import without_tags
@@ -67,18 +67,18 @@ def dangling_kept(calls: list[tuple[Samples, list[dict]]]) -> list[bool]:
     return kept
 
 
-def main(data: Path) -> None:
+def main() -> None:
     for role in ("agent", "caller"):
-        calls, began = side(data / "harper-valley", role), time.process_time()
+        calls, began = side(REAL_DATA / "harper-valley", role), time.process_time()
         wrong, total = word_errors(calls)
         cost = (time.process_time() - began) * SAMPLE_RATE / sum(len(it) for it, _ in calls)
         print(f"{role}s: {wrong} of {total} words wrong ({wrong / total:.0%}), {cost:.3f} CPU s/s")
     kept = dangling_kept(calls)
     print(f"dangling last words kept: {sum(kept)} of {len(kept)}")
-    noises = sorted(data.glob("noises/*/*.*"))
+    noises = sorted(REAL_DATA.glob("noises/*/*.*"))
     heard = {path.name: transcribe(voicekit.load(path, 0)) for path in noises}
     print(f"words from {len(noises)} noises:", {name: it for name, it in heard.items() if it})
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -59,20 +59,32 @@ def index(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     monkeypatch.setenv("VOICEKIT_MODELS", str(tmp_path / "models"))
-    monkeypatch.setattr(store, "MODELS", (model,))
+    monkeypatch.setattr(store, "EVERY_MODEL", (model,))
     return model
 
 
 def test_a_model_is_fetched_without_dependencies_and_then_works_offline(index, monkeypatch):
     path = store.fetch(index)
     assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"m"
-    monkeypatch.delattr(subprocess, "run")
+    monkeypatch.delattr(subprocess, "Popen")
     assert store.fetch(index) == path
 
 
 def test_a_download_with_another_hash_is_refused(index, monkeypatch):
     other = replace(index, sha256="0" * 64)
-    monkeypatch.setattr(store, "MODELS", (other,))
+    monkeypatch.setattr(store, "EVERY_MODEL", (other,))
     with pytest.raises(ModelError, match=r"fails its SHA-256 check.*VOICEKIT_MODELS"):
         store.fetch(other)
     assert not list(store.folder().iterdir())
+
+
+def test_a_wheel_built_for_another_system_is_fetched(index, tmp_path):
+    wheel = tmp_path / "tiny-1-py3-none-any.whl"
+    wheel.rename(tmp_path / "tiny-1-cp312-cp312-manylinux_2_34_x86_64.whl")
+    assert store.fetch(index).read_bytes() == b"m"
+
+
+def test_a_failed_download_gives_pips_reason(index):
+    with pytest.raises(ModelError, match=r"No matching distribution found for tiny==2") as failure:
+        store.fetch(replace(index, wheel="tiny==2"))
+    assert "\n" not in str(failure.value)
