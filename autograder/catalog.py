@@ -1,39 +1,125 @@
-"""The labs, by name."""
+"""The labs, by name: as packaged, as an instructor has changed them, and as released."""
 
 import importlib
+import json
 import pkgutil
 import re
 import types
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 from autograder import labs
-from autograder.checks import Lab
+from autograder.checks import Check, Lab, Question
 from voicekit import InputError
+
+STAMP = "voicecourse"  # the key, in a generated notebook's metadata, of what it says of its lab
 
 
 def lab_names() -> list[str]:
     return [_lab_in(module).name for module in _modules()]
 
 
+@cache
 def find_lab(name: str, additions: str = "") -> Lab:
-    """A lab by its name, "lab1-turns". `additions` is the text of an instructor's checks.py."""
-    module = name.partition("-")[0]
-    lab = _lab_in(module) if module in _modules() else None
-    if lab is None or lab.name != name:
-        raise InputError(f"there is no assignment {name!r}; choose from {', '.join(lab_names())}")
-    if not additions:
-        return lab
-    added = types.ModuleType("checks")
-    try:
-        exec(compile(additions, "checks.py", "exec"), vars(added))
-    except Exception as error:
-        raise InputError(f"{name}/checks.py: {type(error).__name__}: {error}") from error
+    """A lab by its name, "lab1-turns". `additions` is the text of an instructor's checks.py.
+
+    With a TITLE, that file makes a lab of its own. A check or question in it replaces the
+    package's of the same id.
+    """
+    own = _settings(name, additions)
+    lab = Lab(name, own["TITLE"], "answers.py", (), ()) if "TITLE" in own else _packaged(name)
+    if lab is None:
+        raise InputError(
+            f"there is no assignment {name!r}; choose from {', '.join(lab_names())},"
+            f" or start a lab of your own with `voicecourse new {name}`"
+        )
+
+    def listed(key: str, kind: type) -> list[Any]:
+        items = own.get(key, ())
+        if not isinstance(items, list | tuple) or not all(isinstance(it, kind) for it in items):
+            raise InputError(f"{name}/checks.py: {key} must be a list of {kind.__name__}")
+        return list(items)
+
     return replace(
         lab,
-        checks=(*lab.checks, *getattr(added, "CHECKS", ())),
-        questions=(*lab.questions, *getattr(added, "QUESTIONS", ())),
-        answers=(*lab.answers, *getattr(added, "ANSWERS", ())),
+        module=own.get("MODULE", lab.module),
+        exports=tuple(dict.fromkeys([*lab.exports, *listed("EXPORTS", str)])),
+        answers=tuple(dict.fromkeys([*lab.answers, *listed("ANSWERS", str)])),
+        checks=_last_of_each([*lab.checks, *listed("CHECKS", Check)]),
+        questions=_last_of_each([*lab.questions, *listed("QUESTIONS", Question)]),
     )
+
+
+def stamp(lab: Lab, additions: str = "") -> dict[str, Any]:
+    """What a learner's notebook needs to know of the course that released it."""
+    return {
+        "version": 1,
+        "lab": lab.name,
+        "title": lab.title,
+        "module": lab.module,
+        "exports": list(lab.exports),
+        "answers": list(lab.answers),
+        "points": lab.points,
+        "questions": {question.id: question.title for question in lab.questions},
+        "checks": additions if _settings(lab.name, additions).get("PRACTICE") else "",
+    }
+
+
+def released_name(folder: Path) -> str | None:
+    """The lab that the notebooks in a learner's folder say they belong to."""
+    return next((found["lab"] for found in _stamps(folder)), None)
+
+
+def released_lab(name: str, folder: Path, in_kernel: bool = False) -> Lab:
+    """The lab as the notebooks in a learner's folder were released: its points, its exercises.
+
+    An instructor's practice checks are code in the notebook, so only a kernel may load them.
+    """
+    found = next((found for found in _stamps(folder) if found["lab"] == name), None)
+    if found is None:
+        return find_lab(name)
+    practice = found["checks"] if in_kernel else ""
+    lab = find_lab(name, practice) if practice else _packaged(name)
+    return replace(
+        lab or Lab(name, found["title"], found["module"], (), ()),
+        module=found["module"],
+        exports=tuple(found["exports"]),
+        answers=tuple(found["answers"]),
+        questions=tuple(Question(id, 0, title) for id, title in found["questions"].items()),
+    ).with_points(found["points"])
+
+
+def _stamps(folder: Path) -> Iterable[dict[str, Any]]:
+    """A copy's name is longer than its original's, and it may be of an earlier release."""
+    for path in sorted(folder.glob("*.ipynb"), key=lambda path: (len(path.name), path.name)):
+        try:
+            found = json.loads(path.read_bytes())["metadata"][STAMP]
+            if found["version"] == 1:
+                yield found
+        except (OSError, ValueError, LookupError, TypeError, RecursionError):
+            continue
+
+
+@cache
+def _settings(name: str, additions: str) -> dict[str, Any]:
+    settings = vars(types.ModuleType("checks"))
+    try:
+        exec(compile(additions, "checks.py", "exec"), settings)
+    except Exception as error:
+        raise InputError(f"{name}/checks.py: {type(error).__name__}: {error}") from error
+    return settings
+
+
+def _last_of_each(items: list[Any]) -> tuple[Any, ...]:
+    return tuple({item.id: item for item in items}.values())
+
+
+def _packaged(name: str) -> Lab | None:
+    module = name.partition("-")[0]
+    return lab if module in _modules() and (lab := _lab_in(module)).name == name else None
 
 
 def _modules() -> list[str]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from voicekit.chart import Chart
@@ -87,6 +87,16 @@ class Lab:
     @property
     def graded_names(self) -> tuple[str, ...]:
         return (*self.exports, *self.answers)
+
+    @property
+    def points(self) -> dict[str, float]:
+        return {cell.id: cell.points for cell in self.graded_cells}
+
+    def with_points(self, points: Mapping[str, float]) -> Lab:
+        """Only the checks and questions that are in `points`, each worth what it says."""
+        checks = (replace(it, points=points[it.id]) for it in self.checks if it.id in points)
+        questions = (replace(it, points=points[it.id]) for it in self.questions if it.id in points)
+        return replace(self, checks=tuple(checks), questions=tuple(questions))
 
 
 def each_case(cases: Iterable[Case], judge: Callable[[Case], object], passed: str) -> Outcome:

@@ -1,8 +1,13 @@
 """The `voicecourse` command. Each subcommand is the `command` of the module of that name."""
 
+import sys
+
 import click
 
 from voicekit.cli.shell import CommandPackage
+
+# jsonschema builds this optional parser on import: 1.5 s, for a format that no notebook has.
+sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 @click.group(cls=CommandPackage, package=__name__)

@@ -1,5 +1,6 @@
 """Finds written answers in a learner's notebooks, with or without the cells' metadata."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -32,6 +33,12 @@ def find_written(lab: Lab, released: Cells, submitted: Cells) -> dict[str, str]:
                 answers[question.id] = answer[:MAX_CHARACTERS]
                 break
     return answers
+
+
+def text_key(source: str) -> str:
+    """Short, and the same however an editor has changed the line ends."""
+    lines = "\n".join(line.rstrip() for line in source.strip().splitlines())
+    return hashlib.sha256(lines.encode(errors="replace")).hexdigest()[:8]
 
 
 def _texts(cells: Sequence[Cell], question_id: str, asked: str, handout: set[str]) -> Iterator[str]:
