@@ -1,16 +1,19 @@
 """Audio files and arrays as 16 kHz mono float32 samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import soundfile
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
 from voicekit.errors import InputError
+
+if TYPE_CHECKING:
+    from voicekit.decoding import AudioFile
 
 Samples = NDArray[np.float32]
 AnyPath = str | PathLike[str]
@@ -20,14 +23,13 @@ FLOOR_DBFS = -120.0
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_HOURS = 24
 
-_BLOCK_SECONDS = 8
 _SILENT_SIDE_DB = 40  # this far below the loudest side, a side holds nobody
 _STEADY_SIDE_DB = 6  # a side that never rises this far above its median is only hiss or hum
 _SAME_SOUND = 0.95  # cosine between the loudness curves of two sides
 
 
 def load(path: AnyPath, channel: int | None = None) -> Samples:
-    """Read WAV, FLAC, OGG or MP3 at any rate as 16 kHz mono float32 samples.
+    """Read a recording (WAV, FLAC, OGG, MP3, M4A, WebM and others) as 16 kHz mono float32 samples.
 
     `channel` counts from 0. It is needed only when the channels hold different sounds.
     """
@@ -38,27 +40,40 @@ def read_blocks(path: AnyPath, channel: int | None = None) -> Iterator[Samples]:
     """What `load` gives, a few seconds at a time, so that memory doesn't grow with the file."""
     if channel is None:
         channel = _only_sound(path)
+    for block in read_channels(path, [channel]):
+        yield block[:, 0]
+
+
+def read_channels(path: AnyPath, channels: Sequence[int]) -> Iterator[Samples]:
+    """These channels at 16 kHz, in blocks of [samples, channels]."""
     with _open(path) as file:
-        if not 0 <= channel < file.channels:
+        if missing := [channel for channel in channels if not 0 <= channel < file.channels]:
             raise InputError(
-                f"{path}: there is no channel {channel}; the file has {file.channels},"
+                f"{path}: there is no channel {missing[0]}; the file has {file.channels},"
                 " counted from 0"
             )
-        resampler = soxr.ResampleStream(file.samplerate, SAMPLE_RATE, 1)
-        for block in _finite_blocks(file, path):
-            side = np.ascontiguousarray(block[:, channel])
-            yield side if file.samplerate == SAMPLE_RATE else resampler.resample_chunk(side)
-        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+        resampler = soxr.ResampleStream(file.rate, SAMPLE_RATE, len(channels))
+        for block in file.blocks():
+            chosen = block.take(channels, axis=1)
+            yield chosen if file.rate == SAMPLE_RATE else resampler.resample_chunk(chosen)
+        yield resampler.resample_chunk(np.empty((0, len(channels)), np.float32), last=True)
+
+
+def channel_count(path: AnyPath) -> int:
+    with _open(path) as file:
+        return file.channels
 
 
 def duration(path: AnyPath) -> float:
-    """The length of an audio file in seconds, from its header."""
+    """The length of an audio file in seconds, whatever its header says."""
     with _open(path) as file:
-        return file.frames / file.samplerate
+        return file.duration()
 
 
 def save(path: AnyPath, samples: ArrayLike) -> None:
     """Write 16 kHz samples in the format that the file's ending names. WAV is 16-bit."""
+    import soundfile
+
     clipped = np.clip(as_samples(samples), -1, 1)
     try:
         soundfile.write(path, clipped, SAMPLE_RATE)
@@ -105,40 +120,13 @@ def _check_rate(rate: float, name: AnyPath) -> None:
         raise InputError(f"{name}: a sample rate of {rate} Hz is outside {MIN_RATE}-{MAX_RATE} Hz")
 
 
-class _ReadOnce(soundfile.SoundFile):
-    def seekable(self) -> bool:
-        """Or soundfile seeks after each block, and an MP3 decoder that seeks drops a frame."""
-        return False
-
-
 @contextmanager
-def _open(path: AnyPath) -> Iterator[soundfile.SoundFile]:
-    if not Path(path).is_file():
-        cause = "this is a folder, not an audio file" if Path(path).is_dir() else "no such file"
-        raise InputError(f"{path}: {cause}")
-    if Path(path).stat().st_size == 0:
-        raise InputError(f"{path}: the file is empty")
-    try:
-        # From a file object the format is told by content, never by the name's ending.
-        with Path(path).open("rb") as raw, _ReadOnce(raw.fileno(), closefd=False) as file:
-            _check_rate(file.samplerate, path)
-            if file.frames > MAX_HOURS * 3600 * file.samplerate:
-                raise InputError(f"{path}: longer than the limit of {MAX_HOURS} hours, or damaged")
-            yield file
-    except soundfile.LibsndfileError as error:
-        raise InputError(
-            f"{path}: not readable as WAV, FLAC, OGG or MP3 audio ({error.error_string})"
-        ) from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+def _open(path: AnyPath) -> Iterator["AudioFile"]:
+    from voicekit.decoding import open_audio  # PyAV is slow to import, and live audio needs none
 
-
-def _finite_blocks(file: soundfile.SoundFile, path: AnyPath) -> Iterator[Samples]:
-    frames = _BLOCK_SECONDS * file.samplerate
-    while len(block := file.read(frames, dtype="float32", always_2d=True)):
-        if not np.isfinite(block).all():
-            raise InputError(f"{path}: the audio holds NaN or infinite samples")
-        yield block
+    with open_audio(Path(path), MAX_HOURS) as file:
+        _check_rate(file.rate, path)
+        yield file
 
 
 def _only_sound(path: AnyPath) -> int:
@@ -148,8 +136,8 @@ def _only_sound(path: AnyPath) -> int:
             return 0
         # Loudness curves, unlike waveforms, still match when one side is late or inverted.
         curves = [np.empty((0, file.channels), np.float32)]
-        frame = file.samplerate // 20
-        for block in _finite_blocks(file, path):
+        frame = file.rate // 20
+        for block in file.blocks():
             frames = block[: len(block) // frame * frame].reshape(-1, frame, file.channels)
             curves.append(frames.std(axis=1))
     loudness = np.concatenate(curves).astype(np.float64)

@@ -1,5 +1,9 @@
+import io
 import json
+import subprocess
+import sys
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -63,9 +67,81 @@ def test_other_peoples_wav_encodings_load(real_data):
     paths = sorted(real_data.glob("wav-formats/*.wav"))
     assert len(paths) == 14
     for path in paths:
+        if "-be" in path.name:
+            with pytest.raises(voicekit.InputError, match="not readable"):
+                voicekit.load(path, channel=0)
+            continue
+        whole, rate = soundfile.read(path, dtype="float32", always_2d=True)
         samples = voicekit.load(path, channel=0)
         assert samples.dtype == np.float32
-        assert abs(len(samples) - soundfile.info(path).duration * 16000) <= 1
+        assert np.array_equal(samples, soxr.resample(whole[:, 0], rate, 16000))
+
+
+class Pipe(io.BytesIO):
+    def seekable(self):
+        return False
+
+
+def streamed(samples, container, codec, skip=(), **options):
+    """A file as a program writes it when it can't go back to finish the header."""
+    with av.open(pipe := Pipe(), "w", container, options=options) as file:
+        stream = file.add_stream(codec, 16000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.sample_rate, frame.pts = 16000, 0
+        packets = [*stream.encode(frame), *stream.encode()]
+        file.mux([packet for number, packet in enumerate(packets) if number not in skip])
+    return pipe.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "options"),
+    [
+        ("mp3", "mp3", {}),
+        ("flac", "flac", {}),
+        ("wav", "pcm_s16le", {}),
+        ("webm", "libopus", {}),
+        ("ipod", "aac", {"movflags": "frag_keyframe+empty_moov"}),
+    ],
+)
+def test_a_streamed_file_loads_whole(call, tmp_path, container, codec, options):
+    (path := tmp_path / "a.wav").write_bytes(streamed(call[:80_000], container, codec, **options))
+    assert len(voicekit.load(path)) / 16000 == pytest.approx(5, abs=0.15)
+    assert voicekit.audio.duration(path) == pytest.approx(5, abs=0.15)
+
+
+def test_lost_packets_move_nothing_that_follows(call, tmp_path):
+    (tmp_path / "a").write_bytes(streamed(call[:80_000], "webm", "libopus", skip=range(50, 100)))
+    samples = voicekit.load(tmp_path / "a")
+    assert len(samples) / 16000 == pytest.approx(5, abs=0.03)
+    assert not samples[17_000:31_000].any()
+
+
+def test_a_wav_with_no_sizes_and_half_a_last_sample_loads(call, tmp_path):
+    content = bytearray(CALL.read_bytes())
+    at = content.find(b"data") + 4
+    content[4:8] = content[at : at + 4] = bytes(4)
+    (tmp_path / "a.wav").write_bytes(content[:-1])
+    assert np.array_equal(voicekit.load(tmp_path / "a.wav"), call[:-1])
+    assert voicekit.audio.duration(tmp_path / "a.wav") == pytest.approx(len(call) / 16000, 1e-3)
+
+
+def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    voicekit.save("private.wav", np.zeros(800))
+    (tmp_path / "a.wav").write_text("ffconcat version 1.0\nfile private.wav\n")
+    with pytest.raises(voicekit.InputError, match="not readable"):
+        voicekit.load("a.wav")
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_decoded(monkeypatch):
+    monkeypatch.setattr(voicekit.audio, "MAX_HOURS", 0.001)
+    with pytest.raises(voicekit.InputError, match="longer than the limit"):
+        next(voicekit.audio.read_blocks(CALL))
+
+
+def test_importing_voicekit_loads_no_decoder():
+    check = "import sys, voicekit; sys.exit(len({'av', 'soundfile', 'onnx'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
 def test_integer_and_float_arrays_agree(call):

@@ -14,10 +14,11 @@ from voicekit.turntaking.recorded import Timed
 from voicekit.turntaking.speech_detector import SpeechDetector
 
 # Lengths are in frames of 32 ms.
-_LEAD_IN, _PAUSE, _LEAST_SPEECH = 4, 6, 3
+_LEAD_IN, _PAUSE = 4, 6
+_LEAST_CERTAIN, _LEAST_LIKELY = 3, 16  # coughs and doors have fewer such frames than a word has
 _FIRST_PARTIAL = 22  # then each time that the phrase has doubled, so the cost stays linear
 _LONG, _LONGEST = 250, 400  # a long phrase ends at any dip, and the longest wherever it is
-_OPENS, _HOLDS = 0.5, 0.35
+_CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.35
 _CONTEXT = 5 * SAMPLE_RATE
 _LEAST_CONFIDENCE = -1.0
 
@@ -49,12 +50,12 @@ class Recogniser:
 
     def _hear(self, frame: Frame, partials: bool) -> Transcript | None:
         self._frames.append(frame)
-        self._speech += frame.probability > _OPENS
+        self._speech += frame.probability > _LIKELY
         if not self._speech:
             if len(self._frames) > _LEAD_IN:
                 self._frames.popleft()
             return None
-        self._quiet = 0 if frame.probability > _HOLDS else self._quiet + 1
+        self._quiet = 0 if frame.probability > _POSSIBLE else self._quiet + 1
         length = len(self._frames)
         if self._quiet >= (_PAUSE if length < _LONG else 1) or length >= _LONGEST:
             return self._finish()
@@ -69,7 +70,7 @@ class Recogniser:
         return Transcript(text)
 
     def _finish(self) -> Transcript | None:
-        phrase = self._decode() if self._speech >= _LEAST_SPEECH else None
+        phrase = self._decode()
         text, shown = _tidy(phrase), self._partial
         if phrase and text:
             self._before.append(phrase)
@@ -79,7 +80,10 @@ class Recogniser:
         self._speech, self._quiet, self._next_partial, self._partial = 0, 0, _FIRST_PARTIAL, ""
         return Transcript(text or shown, final=True) if text or shown else None
 
-    def _decode(self) -> moonshine.Phrase:
+    def _decode(self) -> moonshine.Phrase | None:
+        certain = sum(frame.probability > _CERTAIN for frame in self._frames)
+        if certain < _LEAST_CERTAIN and self._speech < _LEAST_LIKELY:
+            return None
         samples = np.concatenate([f.samples for f in self._frames if f.samples is not None])
         return moonshine.decode(samples, self._before)
 
