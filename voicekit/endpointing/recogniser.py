@@ -15,7 +15,7 @@ from voicekit.turntaking.speech_detector import SpeechDetector
 
 # Lengths are in frames of 32 ms.
 _LEAD_IN, _PAUSE = 4, 6
-_LEAST_CERTAIN, _LEAST_LIKELY = 3, 16  # coughs and doors have fewer such frames than a word has
+_LEAST_CERTAIN, _LEAST_LIKELY = 3, 24  # coughs and doors have fewer such frames than a word has
 _FIRST_PARTIAL = 22  # then each time that the phrase has doubled, so the cost stays linear
 _LONG, _LONGEST = 250, 400  # a long phrase ends at any dip, and the longest wherever it is
 _CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.35

@@ -14,6 +14,7 @@ from voicekit.models.silero import HOP, WINDOW, Scorer
 from voicekit.segments import Segment
 
 _MAX_SPEECH = 20 * SAMPLE_RATE
+_MOST_UNSCORED = 8 * SAMPLE_RATE
 _LONG_SPEECH_THRESHOLD, _LONG_SPEECH_SILENCE = 0.9, 0.1
 
 
@@ -114,34 +115,49 @@ class VoiceActivityDetector:
         self._queue: deque[Speech] = deque()
         self._chunks: deque[Samples] = deque()
         self._chunks_from = 0
+        self._unscored: list[Samples] = []
+        self._unscored_length = 0
 
     def accept_waveform(self, samples: ArrayLike) -> None:
         """Feed the next chunk, of any size."""
-        chunk = as_samples(samples).copy()  # callers reuse their buffers
-        self._chunks.append(chunk)
-        self._enqueue(self._rule.push(self._scorer.push(chunk).tolist()))
+        self._unscored.append(as_samples(samples).copy())  # programs reuse their buffers
+        self._unscored_length += len(self._unscored[-1])
+        if self._unscored_length >= _MOST_UNSCORED:
+            self._catch_up()
 
     def flush(self) -> None:
         """Close the segment that is still open. Call this when the audio ends."""
+        self._catch_up()
         self._enqueue(self._rule.flush(self._scorer.heard))
 
     def is_speech_detected(self) -> bool:
         """Whether a segment is open now."""
+        self._catch_up()
         return self._rule.open_since is not None
 
     def empty(self) -> bool:
+        if not self._queue:
+            self._catch_up()
         return not self._queue
 
     @property
     def front(self) -> Speech:
         """The oldest segment in the queue."""
-        if not self._queue:
+        if self.empty():
             raise IndexError("no segment is waiting: test empty() before reading front")
         return self._queue[0]
 
     def pop(self) -> None:
         """Drop the oldest segment."""
+        self._catch_up()
         self._queue.popleft()
+
+    def _catch_up(self) -> None:
+        """Audio is scored only when an answer is asked for: one long run costs far less."""
+        if self._unscored:
+            self._chunks.append(np.concatenate(self._unscored))
+            self._unscored, self._unscored_length = [], 0
+            self._enqueue(self._rule.push(self._scorer.push(self._chunks[-1]).tolist()))
 
     def _enqueue(self, closed: list[tuple[int, int]]) -> None:
         if closed:
