@@ -2,18 +2,8 @@
 
 from typing import Protocol
 
-from voicekit.audio import dbfs
-from voicekit.endpointing.chunks import Chunk
 from voicekit.errors import InputError
-from voicekit.turntaking import (
-    BotStarted,
-    BotStopped,
-    Event,
-    Frame,
-    Kind,
-    Transcript,
-    TurnController,
-)
+from voicekit.turntaking import Chunk, Kind, TurnController, events_of
 
 ACTIONS = ("answer", "stop", "resume")
 
@@ -62,13 +52,7 @@ class ControllerAgent:
         self.controller = controller
 
     def push(self, chunk: Chunk) -> str | None:
-        state = self.controller.state
-        events: list[Event] = []
-        if chunk.agent_speaking != state.bot_speaking:
-            events.append(BotStarted(chunk.agent_said) if chunk.agent_speaking else BotStopped())
-        if text := " ".join(chunk.words):
-            events += [Transcript(text), Transcript(text, final=True)]
-        events.append(Frame(chunk.speech, dbfs(chunk.samples), chunk.samples, chunk.playback))
+        events = events_of(chunk, self.controller.state.bot_speaking)
         decisions = [it for event in events for it in self.controller.push(event)]
         actions = [_ACTION_OF.get(it.kind) for it in decisions if not it.speculative]
         return next(filter(None, reversed(actions)), None)

@@ -5,15 +5,15 @@ from collections.abc import Generator
 from dataclasses import replace
 from typing import TypeVar
 
-from voicekit.call import Spoken
-from voicekit.scoring import HANG_S, TOLERANCE_S, TurnScore
+from voicekit.call import Call, Spoken
 from voicekit.segments import Segment
 from voicekit.simulation.outcome import MISSED_S, FalseStop
-from voicekit.simulation.script import Exchange, Script, Utterance
+from voicekit.simulation.script import Exchange, Script
 from voicekit.simulation.stage import Stage
+from voicekit.turn_score import HANG_S, TOLERANCE_S, TurnScore
 
 Result = TypeVar("Result")
-Scene = Generator[None, str | None, Result]
+Part = Generator[None, str | None, Result]
 """Waits at each `yield` for 32 ms to pass, and is then told what the agent did."""
 
 HELLO_AFTER_S, HANG_UP_AFTER_S = 2.5, 7.0
@@ -37,13 +37,13 @@ class Caller:
         self.asides: list[Spoken] = []  # sounds and words that were no turn
         self._script, self._stage = script, stage
 
-    def converse(self) -> Scene[None]:
+    def converse(self) -> Part[None]:
         for exchange in self._script.exchanges:
             yield from self._listen(exchange)
             yield from self._take_turn(exchange)
         self._stage.agent_says(self._script.goodbye)
 
-    def _listen(self, exchange: Exchange) -> Scene[None]:
+    def _listen(self, exchange: Exchange) -> Part[None]:
         """Until the agent has finished its line, or it is time to break in."""
         stage, cues = self._stage, deque(exchange.cues)
         stage.agent_says(exchange.prompt)
@@ -58,7 +58,7 @@ class Caller:
             if (yield) == "stop" and stage.agent_speaking:
                 yield from self._sit_through_a_false_stop()
 
-    def _sit_through_a_false_stop(self) -> Scene[None]:
+    def _sit_through_a_false_stop(self) -> Part[None]:
         stage, stop_s = self._stage, self._stage.now_s
         stage.agent_stops()
         self.false_stops.append(FalseStop(stop_s, None))
@@ -70,7 +70,7 @@ class Caller:
         self._hush()
         stage.agent_resumes()
 
-    def _take_turn(self, exchange: Exchange) -> Scene[None]:
+    def _take_turn(self, exchange: Exchange) -> Part[None]:
         turn = self._say(exchange.turn, exchange.thought_s)
         if exchange.interrupt_at_s:
             self.interruption = turn
@@ -86,7 +86,7 @@ class Caller:
         wait_s = max(self._stage.now_s - turn.end, 0)
         self.turns[-1] = replace(self.turns[-1], wait_s=min(wait_s, HANG_S), hang=wait_s > HANG_S)
 
-    def _break_in(self, turn: Segment, words: Utterance) -> Scene[Segment]:
+    def _break_in(self, turn: Segment, words: Call) -> Part[Segment]:
         """Gives the turn that is to be answered: this one, or its repeat if it went unheard."""
         stage = self._stage
         while stage.agent_speaking:
@@ -98,7 +98,7 @@ class Caller:
         stage.agent_drops_its_line()
         return self._say(words, _BEFORE_REPEATING_S)
 
-    def _await_answer(self, turn: Segment) -> Scene[bool]:
+    def _await_answer(self, turn: Segment) -> Part[bool]:
         """Whether the agent's answer let the turn finish. Resuming over it is cutting in too."""
         stage = self._stage
         while True:
@@ -114,7 +114,7 @@ class Caller:
             self._hush()
         return whole
 
-    def _hear_out(self, line: Utterance) -> Scene[None]:
+    def _hear_out(self, line: Call) -> Part[None]:
         """The agent answers half a turn. It may stop: the caller does want the floor."""
         stage = self._stage
         stage.agent_says(line)
@@ -130,9 +130,9 @@ class Caller:
         if stage.now_s - since_s >= HELLO_AFTER_S > stage.voice_ends_s - since_s:
             self._say(self._script.hello, 0)
 
-    def _say(self, words: Utterance, after_s: float) -> Segment:
+    def _say(self, words: Call, after_s: float) -> Segment:
         place = self._stage.caller_says(words, after_s)
-        self.said.append(Spoken(*place, words.text))
+        self.said.append(Spoken(*place, words.id))
         return place
 
     def _hush(self) -> None:

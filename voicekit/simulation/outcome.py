@@ -1,14 +1,13 @@
 """A simulated call once it is over: what was heard, what went wrong, and what that costs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import mean
 from typing import NamedTuple
 
-from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.call import Spoken
+from voicekit.call import Call, Spoken
 from voicekit.chart import Chart, Lane, Mark, Track
-from voicekit.scoring import TurnScore
 from voicekit.segments import Segment
+from voicekit.turn_score import TurnScore
 
 MISSED_S = 2.0  # the time to yield of an agent that takes longer, or never does
 HICCUP_S = 1.0
@@ -27,24 +26,23 @@ class FalseStop(NamedTuple):
         return self.resumed_s is not None and self.resumed_s - self.time_s <= HICCUP_S
 
 
-@dataclass(frozen=True)
-class SimulatedCall:
+@dataclass(frozen=True, kw_only=True)
+class SimulatedCall(Call):
     """`turns` has one score for each turn of the script. Those never reached count as hangs."""
 
-    id: str
     turns: list[TurnScore]
     false_stops: list[FalseStop]
     interruption: Segment | None
     time_to_yield_s: float
     hung_up: str  # why, or "" if the call was completed
     stops_s: list[float]
+    answers_s: list[float]  # while it was silent, those that the caller ignored included
     caller_said: list[Spoken]
     asides: list[Spoken]
-    agent_said: list[Spoken]
-    words: list[Spoken]
-    mic: Samples = field(compare=False)
-    playback: Samples = field(compare=False)
-    voice: Samples = field(compare=False)  # the caller without echo or hiss
+
+    @property
+    def agent_said(self) -> list[Spoken]:
+        return list(self.truth.agent)
 
     @property
     def cut_offs(self) -> int:
@@ -87,7 +85,7 @@ class SimulatedCall:
         if self.interruption and self.time_to_yield_s < MISSED_S:
             marks.append(Mark(self.interruption.start + self.time_to_yield_s, "yields", "found"))
         if self.hung_up:
-            marks.append(Mark(len(self.mic) / SAMPLE_RATE, "hangs up", "error"))
+            marks.append(Mark(self.duration, "hangs up", "error"))
         asides = [it._replace(end=max(it.end, it.start + _BRIEF_S)) for it in self.asides]
         lanes = [
             Lane("caller says", self.caller_said, "truth"),

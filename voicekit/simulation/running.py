@@ -3,30 +3,38 @@
 from collections.abc import Callable, Iterable
 
 from voicekit.audio import to_samples
-from voicekit.scoring import HANG_S, TurnScore
+from voicekit.call import Truth
 from voicekit.segments import Segment
 from voicekit.simulation.agents import Agent, checked_action
 from voicekit.simulation.caller import Caller, HangsUp
 from voicekit.simulation.outcome import SimulatedCall
-from voicekit.simulation.script import Script
+from voicekit.simulation.script import Script, usual_script
 from voicekit.simulation.stage import LONGEST_CALL_S, Stage
+from voicekit.turn_score import HANG_S, TurnScore
 
 _HEADSET_EVERY = 4
 
 
 def simulate(agent: Agent, seed: int, line: str = "speakerphone") -> SimulatedCall:
     """One call, on a "speakerphone" or a "headset". A seed and the actions fix all of it."""
-    script = Script(seed, line)
+    return play(agent, usual_script(seed, line))
+
+
+def play(agent: Agent, script: Script) -> SimulatedCall:
+    """One call with a caller who follows this script as far as the agent lets them."""
     stage = Stage(script.echo_path, script.hiss)
-    caller, stops_s, hung_up = Caller(script, stage), [], ""
-    scene = caller.converse()
-    next(scene)
+    caller, stops_s, answers_s, hung_up = Caller(script, stage), [], [], ""
+    part = caller.converse()
+    next(part)
     while not hung_up:
-        action = checked_action(agent.push(stage.next_chunk()))
+        chunk = stage.next_chunk()
+        action = checked_action(agent.push(chunk))
         if action == "stop" and stage.agent_speaking:
             stops_s.append(stage.now_s)
+        elif action == "answer" and not chunk.agent_speaking:
+            answers_s.append(stage.now_s)
         try:
-            scene.send(action)
+            part.send(action)
         except StopIteration:
             break
         except HangsUp as reason:
@@ -35,21 +43,23 @@ def simulate(agent: Agent, seed: int, line: str = "speakerphone") -> SimulatedCa
             hung_up = "the call took too long"
     end = stage.now if hung_up else to_samples(stage.agent_ends_s)
     unreached = TurnScore(Segment(stage.now_s, stage.now_s), (), HANG_S, True)
+    spoken = tuple(Segment(start, end) for start, end, _ in caller.said)
     return SimulatedCall(
-        f"{line} {seed}",
-        caller.turns + [unreached] * (len(script.exchanges) - len(caller.turns)),
-        caller.false_stops,
-        caller.interruption,
-        caller.time_to_yield_s,
-        hung_up,
-        stops_s,
-        caller.said,
-        caller.asides,
-        stage.agent_said,
-        stage.words,
+        script.id,
         stage.mic(0, end),
-        stage.playback[:end].copy(),
-        stage.voice[:end].copy(),
+        Truth(spoken, spoken, tuple(stage.words), tuple(stage.agent_said)),
+        playback=stage.playback[:end].copy(),
+        voice=stage.voice[:end].copy(),
+        echo=stage.echo[:end].copy(),
+        turns=caller.turns + [unreached] * (len(script.exchanges) - len(caller.turns)),
+        false_stops=caller.false_stops,
+        interruption=caller.interruption,
+        time_to_yield_s=caller.time_to_yield_s,
+        hung_up=hung_up,
+        stops_s=stops_s,
+        answers_s=answers_s,
+        caller_said=caller.said,
+        asides=caller.asides,
     )
 
 
@@ -60,4 +70,7 @@ def line_of(number: int) -> str:
 
 def simulate_many(make: Callable[[], Agent], seeds: Iterable[int]) -> list[SimulatedCall]:
     """A call for each seed, with a new agent from `make`. Seeds divisible by 4 use a headset."""
-    return [simulate(make(), seed, line_of(seed)) for seed in seeds]
+    from tqdm.auto import tqdm
+
+    calls = tqdm(seeds, "Simulating", unit="call", delay=1, leave=False, disable=None)
+    return [simulate(make(), seed, line_of(seed)) for seed in calls]

@@ -1,18 +1,14 @@
 """The sound of a call in progress: two voices that can be begun and broken off, and the echo."""
 
-from collections import deque
-
 import numpy as np
 
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
-from voicekit.call import Spoken
+from voicekit.call import Call, Spoken
 from voicekit.echo.rooms import convolve
-from voicekit.endpointing.chunks import Chunk
-from voicekit.endpointing.transcripts import WORD_LAG_S
+from voicekit.endpointing.transcripts import SimulatedRecogniser
 from voicekit.models.silero import HOP
 from voicekit.segments import Segment
-from voicekit.simulation.script import Utterance
-from voicekit.turntaking import Audio, SpeechDetector
+from voicekit.turntaking import Audio, BotStarted, BotStopped, Chunk, Chunker, Event, SpeechDetector
 
 LONGEST_CALL_S = 120
 _ROOM = to_samples(LONGEST_CALL_S + 30)  # for whatever has begun by the end
@@ -26,10 +22,10 @@ class Stage:
         self.now = 0
         self.playback, self.echo, self.voice = np.zeros((3, _ROOM), np.float32)
         self.agent_said: list[Spoken] = []
-        self.words: list[Spoken] = []  # those that the recogniser has sent
         self.voice_ends_s = 0.0
         self._echo_path, self._hiss, self._vad = echo_path, hiss, SpeechDetector()
-        self._coming: deque[Spoken] = deque()
+        self._recogniser, self._chunker = SimulatedRecogniser(), Chunker()
+        self._words: list[Spoken] = []
         self._line, self._unsaid = "", np.zeros(0, np.float32)
         self._line_length = self._line_ends = 0
 
@@ -55,22 +51,26 @@ class Stage:
     def agent_ends_s(self) -> float:
         return self._line_ends / SAMPLE_RATE
 
+    @property
+    def words(self) -> list[Spoken]:
+        """Those that the recogniser has sent."""
+        return [word for word in self._words if word not in self._recogniser.coming]
+
     def mic(self, start: int, end: int) -> Samples:
         hiss = self._hiss.take(np.arange(start, end), mode="wrap")
         return np.clip(self.voice[start:end] + self.echo[start:end] + hiss, -1, 1)
 
     def next_chunk(self) -> Chunk:
-        speaking, start, self.now = self.agent_speaking, self.now, self.now + HOP
-        (frame,) = self._vad.push(Audio(mic := self.mic(start, self.now)))
-        sent = len(self.words)
-        while self._coming and self._coming[0].end + WORD_LAG_S <= self.now_s:
-            self.words.append(self._coming.popleft())
-        words = tuple(word.text for word in self.words[sent:])
-        played = self.playback[start : self.now].copy()
-        return Chunk(self.now_s, mic, frame.probability, words, speaking, self._line, played)
+        agent: Event = BotStarted(self._line) if self.agent_speaking else BotStopped()
+        start, self.now = self.now, self.now + HOP
+        heard = Audio(self.mic(start, self.now), self.playback[start : self.now])
+        transcripts = (transcript for _, transcript in self._recogniser.until(self.now_s))
+        events = agent, *transcripts, *self._vad.push(heard)
+        (chunk,) = filter(None, map(self._chunker.push, events))
+        return chunk
 
-    def agent_says(self, line: Utterance) -> None:
-        self._line, self._line_length, self._unsaid = line.text, len(line.samples), line.samples
+    def agent_says(self, line: Call) -> None:
+        self._line, self._line_length, self._unsaid = line.id, len(line.samples), line.samples
         self.agent_resumes()
 
     def agent_resumes(self) -> None:
@@ -87,18 +87,21 @@ class Stage:
     def agent_drops_its_line(self) -> None:
         self._unsaid = self._unsaid[:0]
 
-    def caller_says(self, sound: Utterance, after_s: float = 0.0) -> Segment:
+    def caller_says(self, sound: Call, after_s: float = 0.0) -> Segment:
         start = self.now + to_samples(after_s)
         self.voice[start : start + len(sound.samples)] += sound.samples
         at_s = start / SAMPLE_RATE
-        self._coming += (Spoken(at_s + w.start, at_s + w.end, w.text) for w in sound.words)
+        words = [Spoken(at_s + w.start, at_s + w.end, w.text) for w in sound.words]
+        self._words += words
+        self._recogniser.hear(words)
         self.voice_ends_s = max(self.voice_ends_s, at_s + sound.duration)
         return Segment(at_s, at_s + sound.duration)
 
     def caller_breaks_off(self) -> None:
         """At the end of the present word."""
-        self._coming = deque(word for word in self._coming if word.start < self.now_s)
-        end_s = max([self.now_s, *(word.end for word in self._coming)])
+        self._recogniser.break_off(self.now_s)
+        self._words = [word for word in self._words if word.start < self.now_s]
+        end_s = max([self.now_s, *(word.end for word in self._words)])
         rest = self.voice[to_samples(end_s) : to_samples(self.voice_ends_s)]
         rest[:] = _fading(rest)
         self.voice_ends_s = min(self.voice_ends_s, end_s)

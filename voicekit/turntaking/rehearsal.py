@@ -1,4 +1,4 @@
-"""A call with a scripted bot that does as the controller says: for lessons and tests."""
+"""A call with a scripted agent that does as the controller says: for lessons and tests."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -31,7 +31,7 @@ class ScriptedBot:
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """What the controller decided, and when the bot was heard."""
+    """What the controller decided, and when the agent was heard."""
 
     decisions: list[Decision]
     bot: list[Spoken]
@@ -43,7 +43,7 @@ class Rehearsal:
         return [decision for decision in self.decisions if decision.kind in wanted]
 
     def lanes(self) -> list[Lane]:
-        """The caller's speech, each strategy's vote, the turn, the answers and the bot."""
+        """The caller's speech, each strategy's vote, the turn, the answers and the agent."""
         lanes = decision_lanes(self.decisions, self.duration_s, self.strategies)
         return [*lanes, Lane("bot", self.bot, "agent")]
 
@@ -69,7 +69,7 @@ def rehearse(
     events: Iterable[Timed] = (),
     bot: ScriptedBot | None = None,
 ) -> Rehearsal:
-    """Like `run`, but the bot answers, yields and resumes when the controller says so."""
+    """Like `run`, but the agent answers, yields and resumes when the controller says so."""
     actor = Actor(controller, bot or ScriptedBot())
     for event in in_order(audio, events):
         actor.push(event)
@@ -88,7 +88,7 @@ class _Draft:
 
 
 class Actor:
-    """A scripted bot on a controller: `push` each event through it, then let it `act`."""
+    """A scripted agent on a controller: `push` each event through it, then let it `act`."""
 
     def __init__(self, controller: TurnController, script: ScriptedBot) -> None:
         self.decisions: list[Decision] = []

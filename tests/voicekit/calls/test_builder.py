@@ -10,7 +10,8 @@ from voicekit.call import write_truth
 from voicekit.calls import KINDS, LINES, Tape, agent_audio, bank, build_call, sounds
 from voicekit.energy import count_errors, runs
 from voicekit.models import speech_probabilities, speech_segments
-from voicekit.scoring import read_truth, true_turns
+from voicekit.scoring import read_truth
+from voicekit.scoring.floor import true_turns
 
 
 def during(samples, span):
@@ -28,8 +29,7 @@ def test_the_truth_of_any_call_is_consistent(seed, kind, line, coughs):
     truth = call.truth
     assert call.samples.dtype == np.float32 and np.abs(call.samples).max() <= 1
     assert len(truth.turns) == 3 and truth.speaker_kind == kind
-    agent_starts = [said.start for said in truth.agent]
-    assert list(true_turns(truth.speech_segments, agent_starts)) == list(truth.turns)
+    assert list(true_turns(truth.speech_segments, truth.agent)) == list(truth.turns)
     assert not any(turn.overlaps(said) for turn in truth.turns for said in truth.agent)
     assert not any(turn.overlaps(cough) for turn in truth.speech_segments for cough in truth.noises)
     starts = [*(turn.start for turn in truth.turns[1:]), call.duration]

@@ -100,7 +100,7 @@ def test_every_call_ends_and_repeats_exactly_whatever_the_agent_does(seed, rate)
 def test_the_reference_completes_its_calls_and_far_outscores_the_baseline():
     reference, naive = (simulate_many(make, range(4)) for make in (reference_agent, NaiveAgent))
     assert not any(call.hung_up or call.cut_offs for call in reference)
-    assert min(call.score for call in reference) > 60 > max(call.score for call in naive)
+    assert all(it.score > other.score + 10 for it, other in zip(reference, naive, strict=True))
 
 
 def test_an_unknown_action_or_line_is_refused():
