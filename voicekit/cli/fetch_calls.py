@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from voicekit.cli.shell import json_option, print_json
 from voicekit.scoring import download
-from voicekit.scoring.harper_valley import CREDIT
+from voicekit.scoring.formats.harper_valley import CREDIT
 
 
 @click.command("fetch-calls")
@@ -17,7 +17,7 @@ from voicekit.scoring.harper_valley import CREDIT
 )
 @json_option
 def command(folder: Path | None, source: str, as_json: bool) -> None:
-    """Download a dozen real phone calls, about 12 MB.
+    """Download a dozen real phone calls, about 25 MB.
 
     Without FOLDER they go where the lessons look for them. Calls already there are kept.
     """

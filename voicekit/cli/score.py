@@ -20,7 +20,7 @@ from voicekit.scoring import (
     summarise,
 )
 from voicekit.scoring.evaluation import Result, Settings, evaluate, notes_on, pooled
-from voicekit.scoring.harper_valley import CREDIT
+from voicekit.scoring.formats.harper_valley import CREDIT
 
 _WAITS = {"mean_wait_s": "mean", "median_wait_s": "median", "p90_wait_s": "90th percentile"}
 

@@ -1,6 +1,8 @@
 """How well a turn detector did: labelled calls in, truncation and wait out."""
 
 from voicekit.scoring.baseline import against_fixed
+from voicekit.scoring.floor import true_turns
+from voicekit.scoring.formats.truth_json import read_truth
 from voicekit.scoring.labels import read_labels
 from voicekit.scoring.metrics import (
     HANG_S,
@@ -11,11 +13,9 @@ from voicekit.scoring.metrics import (
     intervals,
     score_turns,
     summarise,
-    true_turns,
     truncated_at,
 )
 from voicekit.scoring.recordings import find_recordings, read_calls
-from voicekit.scoring.truth_json import read_truth
 
 __all__ = [
     "HANG_S",

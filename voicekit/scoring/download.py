@@ -6,13 +6,17 @@ from pathlib import Path
 import httpx
 import platformdirs
 
+from voicekit.audio import load
 from voicekit.errors import InputError
-from voicekit.scoring import harper_valley
-from voicekit.scoring.recordings import Recording
+from voicekit.scoring.formats import harper_valley
+from voicekit.scoring.recordings import in_corpus
 
-SOURCE = "https://raw.githubusercontent.com/cricketclub/gridspace-stanford-harper-valley/HEAD/data"
+COMMIT = "0bd721e877c4a85d8c13ff837e68661ea6200a98"
+SOURCE = (
+    f"https://raw.githubusercontent.com/cricketclub/gridspace-stanford-harper-valley/{COMMIT}/data"
+)
 
-# The first twelve by name that played no part in writing the policy `best`.
+# The first twelve by name that played no part in making the policy `best`.
 CALL_IDS = (
     "004860b1ab2e4c88",
     "00d676d7058c49bb",
@@ -28,6 +32,7 @@ CALL_IDS = (
     "02fd023b18d246d0",
 )
 
+_SIDES = ("caller", "agent")
 _MAX_FILE_MEGABYTES = 50
 _TIMEOUT_S = 30
 
@@ -38,7 +43,7 @@ def default_folder() -> Path:
 
 
 def fetch_call(call_id: str, folder: Path, source: str = SOURCE) -> None:
-    """Put one call's caller audio and transcript in `folder`, unless they are there and sound."""
+    """Put one call's audio and transcript in `folder`, unless they are there and sound."""
     try:
         _load(call_id, folder)
     except InputError:
@@ -47,10 +52,8 @@ def fetch_call(call_id: str, folder: Path, source: str = SOURCE) -> None:
 
 def _download_call(call_id: str, folder: Path, source: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    names = [
-        place(Path(), call_id)
-        for place in (harper_valley.audio_path, harper_valley.transcript_path)
-    ]
+    names = [harper_valley.audio_path(Path(), call_id, side) for side in _SIDES]
+    names.append(harper_valley.transcript_path(Path(), call_id))  # last: it marks a whole call
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
         for name in names:
             _download(f"{source.rstrip('/')}/{name.as_posix()}", scratch / name)
@@ -66,7 +69,9 @@ def _download_call(call_id: str, folder: Path, source: str) -> None:
 
 
 def _load(call_id: str, folder: Path) -> None:
-    Recording.in_corpus(folder, call_id).load()
+    in_corpus(folder, call_id).truth()
+    for side in _SIDES:
+        load(harper_valley.audio_path(folder, call_id, side))
 
 
 def _download(url: str, path: Path) -> None:

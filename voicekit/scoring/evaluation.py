@@ -5,7 +5,7 @@ import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +18,11 @@ from voicekit.endpointing.policies import READS_WORDS, controller_for
 from voicekit.endpointing.replay import Replay
 from voicekit.errors import InputError
 from voicekit.models import silero
-from voicekit.models.silero import HOP
 from voicekit.scoring.metrics import TurnScore, score_turns
 from voicekit.scoring.recordings import Recording
 from voicekit.turntaking import Decision, DecisionLog, times_of
 
 NO_WORDS = "no words in the labels, so silence alone ended turns; --asr runs a recogniser"
-NO_AGENT = "no agent in the labels, so each labelled turn or segment is taken as a whole turn"
-AGENT_MUTED = "the agent is heard in the caller's audio, so its labelled speech was muted"
 
 _BEFORE_CUT_S, _AFTER_CUT_S, _MARGIN_S = 8.0, 4.0, 0.3
 _BEEP = 0.1 * np.hanning(1600) * np.sin(2 * np.pi * 1000 * np.arange(1600) / SAMPLE_RATE)
@@ -98,14 +95,12 @@ def notes_on(results: Sequence[Result]) -> list[str]:
 
 def _evaluate_call(settings: Settings, recording: Recording) -> Result:
     try:
-        call = recording.load(settings.channel, settings.caller)
+        call, notes = recording.load_with_notes(
+            settings.channel, settings.caller, settings.language
+        )
     except InputError as error:
         return Result(recording.id, str(error))
-    replay, notes = Replay(call, settings.recognise), []
-    if _agent_is_heard(replay):
-        replay, notes = Replay(_without_agent(call), settings.recognise), [AGENT_MUTED]
-    if not call.truth.agent:
-        notes.append(NO_AGENT)
+    replay = Replay(call, settings.recognise)
     if not (call.truth.words or settings.recognise) and settings.policy in READS_WORDS:
         notes.append(NO_WORDS)
     with _log(settings.log_folder, recording) as log:
@@ -122,26 +117,6 @@ def _log(folder: Path | None, recording: Recording) -> DecisionLog | nullcontext
     path = folder / f"{recording.id}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     return DecisionLog(path, recording.audio.resolve() if recording.audio else "")
-
-
-def _agent_alone(call: Call) -> np.ndarray:
-    """For each sample, whether the labels have the agent speaking and the caller not."""
-    alone = np.zeros(len(call.samples), bool)
-    for line in call.truth.agent:
-        alone[to_samples(max(line.start - _MARGIN_S, 0)) : to_samples(line.end + _MARGIN_S)] = True
-    for start, end in [*call.truth.speech_segments, *(b[:2] for b in call.truth.backchannels)]:
-        alone[to_samples(start) : to_samples(end)] = False
-    return alone
-
-
-def _agent_is_heard(replay: Replay) -> bool:
-    """Whether both sides are mixed in one channel, as is usual for recordings with RTTM labels."""
-    alone = np.flatnonzero(_agent_alone(replay.call)[::HOP])
-    return 2 * sum(replay.frames[index].probability >= 0.5 for index in alone) > len(alone)
-
-
-def _without_agent(call: Call) -> Call:
-    return replace(call, samples=call.samples * ~_agent_alone(call))
 
 
 def _cut_off(call: Call, score: TurnScore, ends: list[Decision]) -> CutOff:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from voicekit.call import Truth
@@ -12,6 +12,7 @@ PAUSE_S = 0.2
 ROUNDING_S = 1e-6  # 2.3 - 0.1 is not 2.2 in floating point
 
 _CUT_IN_S = 1.5  # a caller who comes in later than this has heard the agent, and is answering
+_HOLDS_S = 0.5  # an agent that talks on this far into a pause has the floor
 _GOES_ON_S = 0.6  # speech this long is more than an "okay"
 
 Spans = Iterable[Sequence[Any]]
@@ -26,10 +27,14 @@ def true_turns(caller: Spans, agent: Spans) -> tuple[Segment, ...]:
     """
     lines = sorted(Segment(line[0], line[1]) for line in agent)
     starts = [line.start for line in lines]
+    last_to_end = list(accumulate(lines, lambda a, b: max(a, b, key=lambda line: line.end)))
     turns: list[Segment] = []
     for speech in sorted(Segment(span[0], span[1]) for span in caller):
         paused_s = turns[-1].end if turns else 0
-        begun = lines[bisect_left(starts, paused_s) : bisect_right(starts, speech.start)]
+        first = bisect_left(starts, paused_s)
+        begun = lines[first : bisect_right(starts, speech.start)]
+        if first and min(last_to_end[first - 1].end, speech.start) >= paused_s + _HOLDS_S:
+            begun.insert(0, last_to_end[first - 1])
         if turns and (not begun or _goes_on_through(speech, begun[0].start, begun[-1].end)):
             turns[-1] = Segment(turns[-1].start, max(speech.end, paused_s))
         else:
@@ -42,14 +47,14 @@ def _goes_on_through(speech: Segment, agent_start: float, agent_end: float) -> b
     return over_agent and (speech.end > agent_end or speech.duration >= _GOES_ON_S)
 
 
-def stretches(spans: Spans) -> list[Segment]:
-    """Spans joined across any gap that is too short to be a pause."""
+def stretches(spans: Spans, gap_s: float = PAUSE_S) -> list[Segment]:
+    """Spans joined across any gap under `gap_s`: by default, one too short to be a pause."""
     edges: list[float] = []
-    for span in sorted(spans):
-        if edges and span[0] - edges[-1] < PAUSE_S - ROUNDING_S:
+    for span in sorted((span[0], span[1]) for span in spans):
+        if edges and span[0] - edges[-1] < gap_s - ROUNDING_S:
             edges[-1] = max(edges[-1], span[1])
         else:
-            edges += span[:2]
+            edges += span
     return list(map(Segment, edges[::2], edges[1::2]))
 
 

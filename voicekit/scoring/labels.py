@@ -1,196 +1,192 @@
-"""Reads a recording's labels from truth JSON, RTTM or Audacity's label text."""
+"""A call's truth, from labels or a transcript in any format."""
 
 import re
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator
-from difflib import get_close_matches
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from voicekit.audio import AnyPath
 from voicekit.call import Spoken, Truth
+from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError
-from voicekit.scoring.metrics import true_turns
-from voicekit.scoring.spans import read_text, seconds, span, spread_words, without_tags
-from voicekit.scoring.truth_json import read_truth
+from voicekit.scoring.floor import stretches, true_turns
+from voicekit.scoring.formats.audacity import read_audacity
+from voicekit.scoring.formats.recognisers import read_recognised
+from voicekit.scoring.formats.rttm import read_rttm
+from voicekit.scoring.formats.subtitles import read_subtitles
+from voicekit.scoring.formats.textgrid import read_textgrid
+from voicekit.scoring.formats.truth_json import truth_from
+from voicekit.scoring.spans import MAX_LABEL_MEGABYTES, read_json, spread_words, without_tags
+from voicekit.scoring.speakers import Label, Labels, channel_name, roles_of
 from voicekit.segments import Segment
 
-_ROLES = {
-    **dict.fromkeys(("caller", "customer", "client", "patient", "user"), "caller"),
-    **dict.fromkeys(("agent", "assistant", "bot", "doctor", "operator", "system"), "agent"),
-    "backchannel": "backchannel",
-    "noise": "noise",
+ENDINGS = (".truth.json", ".rttm", ".txt", ".json", ".textgrid", ".vtt", ".srt")  # best first
+TURN_GAP_S = 2.0  # ends a turn in a transcript of the caller alone
+
+_LINE_GAP_S = 0.6  # an agent's sentences closer than this are one line
+_SIGNS = {  # of labels, in files that might hold anything
+    ".txt": re.compile(rb'^\W{0,4}\d[\d.,e+-]{0,24}"?[\t ;,]+"?[\d.]+', re.MULTILINE),
+    ".json": re.compile(
+        rb'"(turns|speech_segments|words|segments|utterances|alternatives)"\s*:\s*\[', re.IGNORECASE
+    ),
 }
-_NO_WORDS = ("", "turn", "speech", "segment", "label", "utterance")
-_TIME = r"-?(?:\d+(?:[.,]\d*)?|\.\d+)(?:e[+-]?\d+)?"
-_AUDACITY_ROW = re.compile(rf"({_TIME})[\s;]+({_TIME})(?:[\s;]+(.*))?", re.IGNORECASE)
-# Commas may part the columns, unless they could be decimal commas as well: "1,5,2,5,caller".
-_COMMA_ROW = re.compile(r"([\d.]+),([\d.]+)(?:,(?!\d+(?:,|$))(.*))?")
-_COMMENT = re.compile(r";;|#(?![A-Z]+[/!?])")  # not a spreadsheet's #N/A or #REF!
-_RTTM_TYPES = "SEGMENT NOSCORE NO_RT_METADATA NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO"
 
 
-class _Label(NamedTuple):
-    speaker: str  # in lower case; empty when the label names nobody
-    spoken: Spoken
+def read_labels(
+    path: AnyPath,
+    caller: str | None = None,
+    recording: str | None = None,
+    channel: int | None = None,
+    language: str = "en",
+) -> Truth:
+    """The truth in a file of labels or a transcript. docs/scoring.md lists the formats.
 
-
-def read_labels(path: AnyPath, caller: str | None = None, recording: str | None = None) -> Truth:
-    """The truth in a `.json`, `.rttm` or Audacity `.txt` file.
-
-    `caller` is the caller's name in labels that don't say "caller" and "agent". `recording` picks
-    one recording from an RTTM file that covers several; by default, the file's own name does.
+    `caller` is the caller's name in labels that don't say "caller" and "agent". In a transcript by
+    channel, the caller is on `channel`, or else 0. `recording` picks one recording from an RTTM
+    file that covers several; by default, the file's own name does.
     """
     path = Path(path)
+    return truth_of(parse_labels(path, caller, recording), path, caller, channel, language)
+
+
+def parse_labels(path: Path, caller: str | None, recording: str | None) -> Labels | Truth:
+    """What the file says, before any speaker is taken for the caller."""
     match path.suffix.lower():
         case ".json":
-            return read_truth(path)
+            document = read_json(path)
+            return read_recognised(document, path) or truth_from(document, path)
         case ".rttm":
-            return _truth(*_read_rttm(path, recording or path.stem), caller, path)
+            return read_rttm(path, recording or path.stem)
         case ".txt":
-            return _truth(_read_audacity(path, caller), [], caller, path)
-    raise InputError(f"{path}: labels must be truth JSON (.json), RTTM (.rttm) or Audacity (.txt)")
+            return read_audacity(path, caller)
+        case ".srt" | ".vtt":
+            return read_subtitles(path)
+        case ".textgrid":
+            return read_textgrid(path)
+    raise InputError(f"{path}: labels must be truth JSON or end in {', '.join(ENDINGS[1:])}")
 
 
-def _truth(labels: list[_Label], words: list[_Label], caller: str | None, path: Path) -> Truth:
-    if not labels:
+def holds_labels(path: Path) -> bool:
+    """Whether the file is meant as labels: notes and metadata may lie beside calls too."""
+    sign = _SIGNS.get(path.suffix.lower())
+    if not sign or path.name.lower().endswith(ENDINGS[0]):
+        return True
+    try:
+        with path.open("rb") as file:
+            return bool(sign.search(file.read(MAX_LABEL_MEGABYTES * 10**6).replace(b"\0", b"")))
+    except OSError:
+        return True  # so that reading it names the fault
+
+
+def two_sides(caller: Labels | Truth, agent: Labels | Truth) -> Labels:
+    """One call's labels from a file for each side."""
+    lines: list[Label] = []
+    words: list[Label] = []
+    for role, side in (("caller", caller), ("agent", agent)):
+        if isinstance(side, Truth):
+            lines += (Label(role, Spoken(*segment)) for segment in side.speech_segments)
+            words += (Label(role, word) for word in side.words)
+        else:
+            lines += (it if it.speaker == "noise" else Label(role, it.spoken) for it in side.lines)
+            words += (Label(role, it.spoken) for it in side.words)
+    return Labels(lines, words, transcript=True)
+
+
+def truth_of(
+    labels: Labels | Truth, path: Path, caller: str | None, channel: int | None, language: str
+) -> Truth:
+    if isinstance(labels, Truth):
+        return labels
+    named = [Label(name or "noise" * _is_sound(line), line) for name, line in labels.lines]
+    labels = labels._replace(lines=named)
+    if not (speakers := labels.speakers):
         raise InputError(f"{path}: the file holds no labels")
-    roles = _roles({label.speaker for label in labels}, caller, path)
+    if not caller and speakers & {channel_name(0), channel_name(1)}:
+        caller = channel_name(channel or 0)
+    roles = roles_of(speakers, caller, path)
 
-    def of(role: str, among: list[_Label] = labels) -> tuple[Spoken, ...]:
-        return tuple(sorted({spoken for name, spoken in among if roles.get(name) == role}))
+    def of(role: str, among: Iterable[Label]) -> list[Spoken]:
+        return sorted({spoken for name, spoken in among if roles[name] == role})
 
-    own, agent, backchannels = of("caller"), of("agent"), of("backchannel")
-    agent_words = of("agent", words)
-    agent = tuple(line._replace(text=line.text or _said_in(line, agent_words)) for line in agent)
-    # With no agent in the labels, nothing could part two turns: each label is one.
-    breaks = [line.start for line in agent or own]
-    speech = tuple(Segment(start, end) for start, end, _ in own)
-    return Truth(
-        speech,
-        true_turns(speech, breaks),
-        of("caller", words) or (spread_words(own + backchannels) if spread_words(own) else ()),
-        agent,
-        backchannels,
-        of("noise"),
-    )
+    def side(role: str, gap_s: float | None) -> tuple[list[Spoken], tuple[Spoken, ...]]:
+        lines = [it for it in of(role, labels.lines) if not _is_sound(it)]
+        words = spread_words(of(role, labels.words))
+        joined = stretches(words, gap_s) if gap_s else stretches(words)
+        return with_words(lines or joined, words), words
 
-
-def _said_in(line: Spoken, words: tuple[Spoken, ...]) -> str:
-    first, last = (bisect_left(words, (time,)) for time in (line.start, line.end))
-    return " ".join(word.text for word in words[first:last])
-
-
-def role_of(name: str) -> str:
-    return _ROLES.get(_unnumbered(name), "")
+    (own, words), (agent, _) = side("caller", None), side("agent", _LINE_GAP_S)
+    marked = of("backchannel", labels.lines)
+    words = words or (spread_words(own + marked) if spread_words(own) else ())
+    unmarked = _said_through(own, agent, backchannel_judge(language))
+    speech = tuple(Segment(*it[:2]) for it in own if it not in unmarked)
+    if agent:
+        turns = true_turns(speech, agent)
+    else:  # nothing could part two turns, but the labels themselves or a long silence
+        turns = tuple(stretches(speech, TURN_GAP_S if labels.transcript or not labels.lines else 0))
+    noises = [*of("noise", labels.lines), *filter(_is_sound, of("caller", labels.lines))]
+    backchannels = tuple(sorted([*marked, *unmarked]))
+    return Truth(speech, turns, words, tuple(agent), backchannels, tuple(sorted(noises)))
 
 
-def _roles(speakers: set[str], caller: str | None, path: Path) -> dict[str, str]:
-    """Each speaker's role. Once the caller is known, any other name is on the agent's side."""
-    roles = {name: _ROLES.get(_unnumbered(name), "") for name in speakers}
-    listed = ", ".join(sorted(name or "(no name)" for name in speakers)[:6])
-    chosen = (caller or "").strip().casefold()
-    if chosen in speakers - {""}:
-        roles = {name: "" if role == "caller" else role for name, role in roles.items()}
-        roles[chosen] = "caller"
-    elif chosen and "caller" not in roles.values():
-        raise InputError(f"{path}: no speaker is named {caller}; there are {listed}")
-    unknown = [name for name, role in roles.items() if not role]
-    if "caller" not in roles.values() and len(unknown) != 1:
-        raise InputError(f"{path}: say which of {listed} is the caller, with --caller NAME")
-    if "caller" in roles.values() and "" in unknown:
-        raise InputError(f'{path}: some labels name no speaker; start each "caller:" or "agent:"')
-    for known in (name for name, role in roles.items() if role == "caller" and not chosen):
-        for name in unknown:  # or a slip of the keys would give the caller's turn to the agent
-            if known in name or get_close_matches(name, [known], cutoff=0.8):
-                raise InputError(f"{path}: is the speaker {name!r} meant to be {known!r}?")
-    other = "agent" if "caller" in roles.values() else "caller"
-    return {name: role or other for name, role in roles.items()}
+def with_transcript(heard: Truth, labels: Labels) -> Truth:
+    """Truth from a call's two sides, with each word given to the side that was speaking."""
+    caller = stretches([*heard.speech_segments, *heard.backchannels])
+    agent = stretches(heard.agent)
+    words = [
+        Label(name, word)
+        for name, spoken in labels.words or labels.lines
+        for word in spread_words([spoken])
+    ]
+    leans = [_nearness(word, caller) - _nearness(word, agent) for _, word in words]
+    if len(labels.speakers) > 1:  # the recogniser's own parting is surer than a word's time
+        totals = dict.fromkeys(labels.speakers, 0)
+        for (name, _), lean in zip(words, leans, strict=True):
+            totals[name] += 1 if lean > 0 else -1
+        leans = [totals[name] for name, _ in words]
+    said: dict[bool, list[Spoken]] = {True: [], False: []}
+    for (_, word), lean in zip(words, leans, strict=True):
+        said[lean > 0].append(word)
+    lines = with_words(heard.agent, sorted(said[False]))
+    return replace(heard, words=tuple(sorted(said[True])), agent=tuple(lines))
 
 
-def _unnumbered(name: str) -> str:
-    return name.rstrip("0123456789").rstrip(" _#-")
+def _nearness(word: Spoken, speech: Sequence[Segment]) -> float:
+    """The seconds that a word shares with some speech, or less than 0 by the gap between them."""
+    place = bisect_left(speech, (word.end,))
+    near = speech[max(place - 1, 0) : place + 1]
+    return max((min(word.end, end) - max(word.start, start) for start, end in near), default=-1e6)
 
 
-def _rows(path: Path) -> Iterator[tuple[str, str]]:
-    """Where each line is, and its text, less empty lines and comments."""
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        row = line.strip()
-        if row.strip("\t ;,") and not _COMMENT.match(row):
-            yield f"{path}, line {number}", row
+def with_words(lines: Iterable[Spoken | Segment], words: Sequence[Spoken]) -> list[Spoken]:
+    """Lines with their own text, or else the words that begin after the line before has ended."""
+    done, filled = 0, []
+    for line in (Spoken(*it) for it in lines):
+        first, done = done, max(done, bisect_left(words, (line.end,)))
+        text = without_tags(line.text) or " ".join(word.text for word in words[first:done])
+        filled.append(line._replace(text=text))
+    return filled
 
 
-def _read_rttm(path: Path, recording: str) -> tuple[list[_Label], list[_Label]]:
-    """The SPEAKER lines and the LEXEME (word) lines."""
-    found: dict[str, dict[str, list[_Label]]] = {}
-    for where, row in _rows(path):
-        kind, *fields = row.split()
-        kind = kind.upper()
-        if kind in ("SPEAKER", "LEXEME") and 7 <= len(fields) <= 9:
-            name, _, onset, length, word, _, speaker = fields[:7]
-            start = seconds(onset, where)
-            spoken = span(
-                start, round(start + seconds(length, where), 6), without_tags(word), where
-            )
-            lines = found.setdefault(name, {"SPEAKER": [], "LEXEME": []})
-            lines[kind].append(_Label(speaker.casefold(), spoken))
-        elif kind not in _RTTM_TYPES.split() and (found or _has_times(row)):
-            raise InputError(f"{where}: expected SPEAKER, file, channel, start, duration and so on")
-    if len(found) > 1 and recording not in found:
-        raise InputError(f"{path}: covers {len(found)} recordings, and none is named {recording}")
-    if not found:
-        return [], []
-    lines = found.get(recording) or next(iter(found.values()))
-    return lines["SPEAKER"], lines["LEXEME"]
+def backchannel_judge(language: str) -> Callable[[str], bool]:
+    """A language with no word list shares at least "mm-hmm" and "okay" with English."""
+    try:
+        return cache(word_list(language).is_backchannel)
+    except InputError:
+        return cache(word_list().is_backchannel)
 
 
-def _read_audacity(path: Path, caller: str | None) -> list[_Label]:
-    spans: list[Spoken] = []
-    for where, row in _rows(path):
-        if row.startswith("\\"):  # the frequency range of the label above
-            continue
-        row = row.replace('"', "")
-        if fields := _AUDACITY_ROW.fullmatch(row) or _COMMA_ROW.fullmatch(row):
-            spans.append(span(fields[1], fields[2], (fields[3] or "").strip("\t ;"), where))
-        elif spans or _has_times(row):
-            raise InputError(f"{where}: expected start, end and text with tabs between, in seconds")
-    regions = [region for region in spans if region.end > region.start]  # a point is a bookmark
-    names = _speaker_names([region.text for region in regions], caller)
-    return [_label(region, names) for region in regions]
+def _is_sound(line: Spoken) -> bool:
+    return bool(line.text) and not without_tags(line.text)
 
 
-def _has_times(row: str) -> bool:
-    """Whether a line above the first label is a damaged label, and not a title or a header."""
-    return row[0].isdigit() or bool(re.search(r"\t\d|\s\d+[.,]\d+\s", row))
-
-
-def _speaker_names(texts: list[str], caller: str | None) -> set[str]:
-    """The names that labels start with, as in "Ann: hello", or consist of, as in "Ann"."""
-    heads = Counter(_head(text) for text in texts if without_tags(text))
-    names = {head for head in heads if _unnumbered(head) in _ROLES}
-    names |= {_head(text) for text in texts if ":" in text and _is_name(_head(text))}
-    names |= heads.keys() & {(caller or "").strip().casefold()}
-    bare = heads.keys() - names - {head for head in heads if _unnumbered(head) in _NO_WORDS}
-    # A few short labels that come again and again are names, not a transcript.
-    if all(map(_is_name, bare)) and len(bare) <= 3 and any(heads[head] > 1 for head in bare):
-        names |= bare
-    return names
-
-
-def _head(text: str) -> str:
-    return re.split(r":(?!\d\d)", text, maxsplit=1)[0].strip().casefold()
-
-
-def _is_name(head: str) -> bool:
-    return 1 <= len(head.split()) <= 2
-
-
-def _label(region: Spoken, names: set[str]) -> _Label:
-    named = _head(region.text) in names
-    text = region.text.partition(":")[2].strip() if named else region.text
-    if text and not without_tags(text):
-        return _Label("noise", region)
-    if named:
-        return _Label(_head(region.text), region._replace(text=text))
-    return _Label("", region._replace(text="") if _unnumbered(_head(text)) in _NO_WORDS else region)
+def _said_through(
+    own: list[Spoken], agent: list[Spoken], is_backchannel: Callable[[str], bool]
+) -> set[Spoken]:
+    """The caller's backchannels that the agent talks on through."""
+    starts = [line.start for line in agent]
+    held_until = list(accumulate((line.end for line in agent), max, initial=0.0))
+    inside = (it for it in own if held_until[bisect_right(starts, it.start)] > it.end + _LINE_GAP_S)
+    return {it for it in inside if is_backchannel(it.text)}

@@ -13,31 +13,10 @@ import numpy as np
 from voicekit.call import Truth
 from voicekit.errors import InputError
 from voicekit.scoring.floor import ROUNDING_S, pauses_in
-from voicekit.segments import Segment
-
-TOLERANCE_S = 0.1
-HANG_S = 5.0
+from voicekit.turn_score import HANG_S, TOLERANCE_S, TurnScore
 
 _RESAMPLES = 1000
 _CALLS_TO_RESAMPLE = 5
-
-
-@dataclass(frozen=True)
-class TurnScore:
-    """What happened to one true turn. `cuts_s` are the decisions that fell inside it."""
-
-    turn: Segment
-    cuts_s: tuple[float, ...]
-    wait_s: float
-    hang: bool
-    call_id: str = ""
-    speaker_kind: str | None = None
-    pauses: int = 0
-    pauses_cut: int = 0
-
-    @property
-    def truncated(self) -> bool:
-        return bool(self.cuts_s)
 
 
 @dataclass(frozen=True)
@@ -70,20 +49,6 @@ class Summary:
             f"{self.truncated} of {self.turns} turns cut off ({self.truncation_rate:.0%}),"
             f" mean wait {self.mean_wait_s:.2f} s, {self.hangs} hung"
         )
-
-
-def true_turns(
-    caller: Iterable[Sequence[float]], agent_starts: Iterable[float]
-) -> tuple[Segment, ...]:
-    """Runs of the caller's speech segments with no agent speech starting between them."""
-    starts = sorted(agent_starts)
-    turns: list[Segment] = []
-    for start, end in sorted((segment[0], segment[1]) for segment in caller):
-        if turns and bisect_right(starts, start) <= bisect_left(starts, turns[-1].end):
-            turns[-1] = Segment(turns[-1].start, max(end, turns[-1].end))
-        else:
-            turns.append(Segment(start, end))
-    return tuple(turns)
 
 
 def score_turns(truth: Truth, decisions_s: Iterable[float], call_id: str = "") -> list[TurnScore]:

@@ -1,142 +1,175 @@
-"""Finds the labelled recordings in a folder, and loads them as calls."""
+"""Finds the calls in a folder, and pairs each one's files."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-from functools import cache
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-from voicekit.audio import AnyPath, duration, load
-from voicekit.call import Call, Truth
-from voicekit.endpointing.words import word_list
+from voicekit.audio import AnyPath
+from voicekit.call import Call
 from voicekit.errors import InputError
-from voicekit.scoring import harper_valley, tables
-from voicekit.scoring.conversations import conversation_truth
-from voicekit.scoring.labels import read_labels, role_of
+from voicekit.scoring import labels
+from voicekit.scoring.formats import harper_valley, tables
+from voicekit.scoring.recording import Recording
+from voicekit.scoring.speakers import ROLES, role_of
 
-_AUDIO = (".wav", ".flac", ".ogg", ".mp3", ".opus", ".aiff", ".aif", ".m4a", ".aac", ".webm")
-_LABELS = (".truth.json", ".rttm", ".txt", ".json")  # the first that exists is used
-_OVERRUN_S = 1.0
-MAX_CALL_HOURS = 3  # a call is held in memory
+__all__ = ["Recording", "find_recordings", "read_calls"]
 
+_AUDIO = (
+    ".wav",
+    ".flac",
+    ".ogg",
+    ".mp3",
+    ".opus",
+    ".aiff",
+    ".aif",
+    ".m4a",
+    ".aac",
+    ".webm",
+    ".mp4",
+)
+_SIDES = "|".join(name for name, role in ROLES.items() if role in ("caller", "agent"))
+_SIDE = re.compile(rf"(?:^|[-_. /])({_SIDES})(?=$|[-_. /])", re.IGNORECASE)
 
-@dataclass(frozen=True)
-class Recording:
-    """Where a call's audio and labels are. Nothing is read until `load`."""
-
-    id: str
-    audio: Path | None
-    labels: Path | None
-    from_corpus: bool = False
-    rows: tables.Conversation | None = field(default=None, repr=False)
-    speaker: str = ""  # who in `rows` is the caller
-
-    @property
-    def conversation(self) -> str:
-        """The same for each side of one conversation, which are to be held out together."""
-        return self.id.removesuffix(f"/{self.speaker}") if self.rows else self.id
-
-    @classmethod
-    def in_corpus(cls, root: Path, call_id: str) -> "Recording":
-        audio = harper_valley.audio_path(root, call_id)
-        return cls(call_id, audio, harper_valley.transcript_path(root, call_id), from_corpus=True)
-
-    def load(
-        self, channel: int | None = None, caller: str | None = None, language: str = "en"
-    ) -> Call:
-        """Raises `InputError`, naming the file, when either is missing or can't be used."""
-        if self.rows:
-            words = self.rows.words()
-            own, free = words.pop(self.speaker), role_of(self.speaker) != "caller"
-            judge = cache(word_list(language).is_backchannel)
-            return Call(self.id, truth=conversation_truth(own, [*words.values()], judge, free))
-        if self.audio is None:
-            assert self.labels
-            return Call(self.id, truth=read_labels(self.labels, caller))
-        truth = self._truth(self.audio, caller)
-        if not truth.turns:
-            raise InputError(f"{self.labels}: the labels hold no turn of the caller's")
-        if duration(self.audio) > MAX_CALL_HOURS * 3600:
-            raise InputError(
-                f"{self.audio}: longer than the limit of {MAX_CALL_HOURS} hours a call"
-            )
-        call = Call(self.id, load(self.audio, channel), truth)
-        if truth.turns[-1].end > call.duration + _OVERRUN_S:
-            raise InputError(
-                f"{self.labels}: a turn ends at {truth.turns[-1].end:g} s, but {self.audio.name}"
-                f" lasts {call.duration:.1f} s; are these its labels, in seconds?"
-            )
-        return call
-
-    def _truth(self, audio: Path, caller: str | None) -> Truth:
-        if self.labels is None:
-            names = " or ".join(audio.stem + ending for ending in _LABELS[:3])
-            raise InputError(f"{audio}: there are no labels beside it ({names})")
-        if self.from_corpus:
-            return harper_valley.read_transcript(self.labels)
-        return read_labels(self.labels, caller, audio.stem)
+_Files = dict[str, list[Path]]  # by name, less the ending
 
 
-def find_recordings(folder: AnyPath) -> list[Recording]:
-    """The calls in Harper Valley's layout, or else every audio file in and under the folder."""
-    folder = Path(folder)
-    if folder.is_file() and folder.name.lower().endswith(tables.ENDINGS):
-        return _in_table(folder.name, folder)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: {'not a folder' if folder.exists() else 'no such folder'}")
-    corpus = [root for root in (folder, folder / "data") if (root / "audio" / "caller").is_dir()]
-    found = _in_corpus(corpus[0]) if corpus else _beside_labels(folder)
+def find_recordings(place: AnyPath, caller: str | None = None) -> list[Recording]:
+    """The calls in and under a folder, or those that one file is part of.
+
+    In a table of conversations each speaker is the caller in turn, unless one is named `caller`.
+    """
+    place = Path(place)
+    if not place.exists():
+        raise InputError(f"{place}: no such folder or file")
+    if place.is_dir():
+        found = _in_folder(place, caller)
+    elif place.name.lower().endswith(tables.ENDINGS):
+        found = _in_table(place.name, place, caller)
+    else:
+        found = _with_file(place)
     if not found:
-        raise InputError(f"{folder}: holds no recordings (WAV, FLAC, OGG or MP3, with labels)")
+        raise InputError(f"{place}: holds no recordings, labels or transcripts")
     return sorted(found, key=lambda recording: recording.id)
 
 
 def read_calls(
-    folder: AnyPath, channel: int | None = None, caller: str | None = None
+    folder: AnyPath, channel: int | None = None, caller: str | None = None, language: str = "en"
 ) -> list[Call]:
     """Every call in a folder, in memory. Unlike `voicekit score`, this stops at a bad file."""
-    return [recording.load(channel, caller) for recording in find_recordings(folder)]
+    return [it.load(channel, caller, language) for it in find_recordings(folder, caller)]
 
 
-def _in_table(name: str, path: Path) -> list[Recording]:
-    found = []
+def in_corpus(root: Path, call_id: str) -> Recording:
+    """A call in Harper Valley's layout."""
+    own, agent = (harper_valley.audio_path(root, call_id, side) for side in ("caller", "agent"))
+    transcript = harper_valley.transcript_path(root, call_id)
+    return Recording(call_id, own, transcript, agent if agent.exists() else None, from_corpus=True)
+
+
+def _in_folder(folder: Path, caller: str | None) -> list[Recording]:
+    for root in (folder, folder / "data"):
+        if (root / "audio" / "caller").is_dir() and (root / "transcript").is_dir():
+            files = [*root.glob("audio/caller/*.wav"), *root.glob("transcript/*.json")]
+            return [
+                in_corpus(root, name) for name in {it.stem for it in files if it.name[0] != "."}
+            ]
+    named = _named(folder, folder.rglob("*"))
+    found = _paired(named)
+    for name, file in named.items():
+        if name.lower().endswith(tables.ENDINGS) and tables.is_table(file):
+            found += _in_table(name, file, caller)
+    return found
+
+
+def _with_file(file: Path) -> list[Recording]:
+    beside = _paired(_named(file.parent, file.parent.iterdir()))
+    own = [it for it in beside if file in (it.audio, it.labels, it.agent_audio, it.agent_labels)]
+    if own:
+        return own
+    is_labels = file.name.lower().endswith(labels.ENDINGS)
+    return [Recording(file.stem, labels=file) if is_labels else Recording(file.stem, file)]
+
+
+def _named(folder: Path, paths: Iterable[Path]) -> dict[str, Path]:
+    names = {path.relative_to(folder).as_posix(): path for path in sorted(paths) if path.is_file()}
+    return {name: path for name, path in names.items() if "/." not in f"/{name}"}
+
+
+def _in_table(name: str, path: Path, caller: str | None) -> list[Recording]:
+    table = re.sub(r"\.[ct]sv(\.\w+)?$", "", name, flags=re.IGNORECASE)
+    chosen, found = (caller or "").strip().casefold(), []
     for call, rows in tables.read_table(path).items():
         speakers = sorted(set(rows.speakers))
-        for speaker in [it for it in speakers if role_of(it) == "caller"] or speakers:
-            call_id = f"{name.partition('.')[0]}/{call}/{speaker}"
-            found.append(Recording(call_id, None, path, rows=rows, speaker=speaker))
+        callers = [
+            it for it in speakers if it == chosen or (not chosen and role_of(it) == "caller")
+        ]
+        for speaker in callers or ([] if chosen else speakers):
+            call_id = f"{table}/{call}/{speaker}"
+            found.append(Recording(call_id, labels=path, rows=rows, speaker=speaker))
+    if chosen and not found:
+        raise InputError(f"{path}: no speaker is named {caller}")
     return found
 
 
-def _in_corpus(root: Path) -> list[Recording]:
-    files = [*root.glob("audio/caller/*.wav"), *root.glob("transcript/*.json")]
-    names = {file.stem for file in files if not file.name.startswith(".")}
-    return [Recording.in_corpus(root, name) for name in names]
-
-
-def _beside_labels(folder: Path) -> list[Recording]:
-    files = {
-        file.relative_to(folder).as_posix(): file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file() and not any(part[0] == "." for part in file.relative_to(folder).parts)
-    }
-    by_name = {name.lower(): file for name, file in files.items()}
-    audio = {
-        name: name[: -len(f.suffix)] for name, f in files.items() if f.suffix.lower() in _AUDIO
-    }
-    takes = Counter(stem.lower() for stem in audio.values())
+def _paired(files: dict[str, Path]) -> list[Recording]:
+    sounds, agent_sounds = _sides(_by_stem(files, _AUDIO))
+    texts, agent_texts = _sides(_by_stem(files, labels.ENDINGS))
+    calls = {name.lower() for name in sounds}
+    owned: dict[str, list[str]] = defaultdict(list)  # the labels' names for each recording
     found = []
-    for name, stem in audio.items():
-        names = [(base + ending).lower() for ending in _LABELS for base in (stem, name)]
-        exact = (files.get(stem + ending) for ending in _LABELS)
-        labels = next(filter(None, [*exact, *map(by_name.get, names)]), None)
-        found.append(Recording(stem if takes[stem.lower()] == 1 else name, files[name], labels))
-    for name, file in files.items():
-        if name.lower().endswith(tables.ENDINGS) and tables.is_table(file):
-            found += _in_table(name, file)
-    used = {recording.labels for recording in found}
-    for name, file in files.items():
-        for ending in _LABELS[:2]:  # a .txt or .json file may be anything
-            stem = name[: -len(ending)]
-            if name.lower().endswith(ending) and file not in used and stem.lower() not in takes:
-                found.append(Recording(stem, None, file))
+    for name in texts:
+        # NAME.wav.json, NAME.en.srt and NAME-caller.txt are NAME's labels too.
+        owners = (it.lower() for it in (name, name.rpartition(".")[0], _without_side(name)[0]))
+        if owner := next((it for it in owners if it in calls), None):
+            owned[owner].append(name)
+        elif text := next(filter(labels.holds_labels, texts[name]), None):
+            found.append(Recording(name, None, text, None, _best(agent_texts.get(name, []))))
+    for name, takes in sounds.items():
+        own = sorted(owned[name.lower()], key=lambda it: it != name)
+        for take in takes:
+            order = sorted(own, key=lambda it: it != name + take.suffix)
+            text = _best([file for it in order for file in texts[it]])
+            agent_text = _best([file for it in order for file in agent_texts.get(it, [])])
+            agent = agent_sounds.get(name, [None])[0]
+            call_id = name if len(takes) == 1 else name + take.suffix
+            found.append(Recording(call_id, take, text, agent, agent_text))
     return found
+
+
+def _best(files: list[Path]) -> Path | None:
+    if len(files) <= 1:
+        return files[0] if files else None
+    return next(filter(labels.holds_labels, files), files[0])
+
+
+def _by_stem(files: dict[str, Path], endings: tuple[str, ...]) -> _Files:
+    """The files with these endings, those of one name in the endings' order."""
+    stems: _Files = defaultdict(list)
+    left = dict(files)
+    for ending in endings:
+        for name in [name for name in left if name.lower().endswith(ending)]:
+            stems[name[: -len(ending)]].append(left.pop(name))
+    return dict(stems)
+
+
+def _sides(stems: _Files) -> tuple[_Files, _Files]:
+    """Files by call, and the agent's where names differ only in "caller" and "agent"."""
+    sides: dict[str, dict[str, str]] = defaultdict(dict)
+    for stem in stems:
+        call, side = _without_side(stem)
+        sides[call][side] = stem
+    own, agents = dict(stems), {}
+    for call, names in sides.items():
+        if names.keys() >= {"caller", "agent"}:
+            name = names["caller"] if call in stems else call or "call"
+            own[name], agents[name] = own.pop(names["caller"]), own.pop(names["agent"])
+    return own, agents
+
+
+def _without_side(stem: str) -> tuple[str, str]:
+    if not (marks := list(_SIDE.finditer(stem))):
+        return stem, ""
+    last = marks[-1]
+    call = stem[: last.start()] + stem[last.end() :]
+    return call.lstrip("-_. /"), ROLES[last[1].casefold()]

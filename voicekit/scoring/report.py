@@ -1,26 +1,15 @@
 """The page that `voicekit score --report` writes: one file, with its plot and audio inside."""
 
-import base64
 import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
-
+from voicekit.scoring import pages
 from voicekit.scoring.evaluation import Result, notes_on, pooled
 from voicekit.scoring.metrics import by_speaker_kind, intervals, summarise, truncated_at
 
 FIXED_SWEEP = tuple(f"fixed:{seconds}" for seconds in (0.3, 0.5, 0.7, 0.9, 1.2, 1.5, 2.0))
 COMPARED = (*FIXED_SWEEP, "two-budget", "best")
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-)
-_TEMPLATES.filters["base64"] = lambda content: base64.b64encode(content).decode()
-_TEMPLATES.filters["percent"] = "{:.0%}".format
 
 
 def render(name: str, policy: str, results: Sequence[Result], credit: str = "") -> str:
@@ -32,7 +21,8 @@ def render(name: str, policy: str, results: Sequence[Result], credit: str = "") 
     sweep = {other: rows[other][0] for other in FIXED_SWEEP if other in rows}
     longest = max(summary.mean_wait_s for summary, _ in rows.values())
     highest = max(bounds["truncation_rate"][1] for _, bounds in rows.values())
-    return _TEMPLATES.get_template("report.html").render(
+    return pages.render(
+        Path(__file__).with_name("report.html"),
         name=name,
         policy=policy,
         calls=len(scored),

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,11 @@ from typing import Any
 from voicekit.audio import MAX_HOURS
 from voicekit.call import Spoken
 from voicekit.errors import InputError
+from voicekit.text import written_words
 
 MAX_LABEL_MEGABYTES = 50
 
+_COMMENT = re.compile(r";;|#(?![A-Z]+[/!?])")  # not a spreadsheet's #N/A or #REF!
 _TAG = re.compile(r"\[[^\[\]]*\]|<[^<>]*>")
 
 
@@ -45,9 +47,9 @@ def spread_words(phrases: Iterable[Spoken]) -> tuple[Spoken, ...]:
     """Word times estimated by sharing each phrase's time among its words, by their length."""
     words: list[Spoken] = []
     for start, end, text in phrases:
-        texts = without_tags(text).split()
+        texts = written_words(without_tags(text))
         letters = list(accumulate(map(len, texts), initial=0))
-        edges = [end - (end - start) * (1 - count / max(letters[-1], 1)) for count in letters]
+        edges = [start, *(end - (end - start) * (1 - it / letters[-1]) for it in letters[1:])]
         words += map(Spoken, edges, edges[1:], texts)
     return tuple(sorted(words))
 
@@ -59,6 +61,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
+def read_rows(path: Path) -> Iterator[tuple[str, str]]:
+    """Where each line is, and its text, less empty lines and comments."""
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        row = line.strip()
+        if row.strip("\t ;,") and not _COMMENT.match(row):
+            yield f"{path}, line {number}", row
+
+
+def has_times(row: str) -> bool:
+    """Whether a line above the first label is a damaged label, and not a title or a header."""
+    return row[0].isdigit() or bool(re.search(r"\t\d|\s\d+[.,]\d+\s", row))
+
+
 def read_json(path: Path) -> Any:
     content = _read_bytes(path)
     try:
@@ -67,10 +82,16 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: not valid JSON ({error})") from None
 
 
+def check_size(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if path.stat().st_size > MAX_LABEL_MEGABYTES * 1e6:
+        raise InputError(f"{path}: over the limit of {MAX_LABEL_MEGABYTES} MB for labels")
+
+
 def _read_bytes(path: Path) -> bytes:
+    check_size(path)
     try:
-        if path.stat().st_size > MAX_LABEL_MEGABYTES * 1e6:
-            raise InputError(f"{path}: over the limit of {MAX_LABEL_MEGABYTES} MB for labels")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error

@@ -11,7 +11,8 @@ import soundfile
 from click.testing import CliRunner
 
 from voicekit.cli import main
-from voicekit.scoring import download, harper_valley, read_calls
+from voicekit.scoring import download, find_recordings
+from voicekit.scoring.formats import harper_valley
 
 SEGMENT = {
     "speaker_role": "caller",
@@ -30,10 +31,11 @@ def corpus(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download, "default_folder", lambda: tmp_path / "calls")
     root = tmp_path / "data"
-    for folder in ("audio/caller", "transcript"):
+    for folder in ("audio/caller", "audio/agent", "transcript"):
         (root / folder).mkdir(parents=True)
     for call_id in download.CALL_IDS:
-        soundfile.write(harper_valley.audio_path(root, call_id), np.zeros(8000), 8000)
+        for side in ("caller", "agent"):
+            soundfile.write(harper_valley.audio_path(root, call_id, side), np.zeros(800), 8000)
         harper_valley.transcript_path(root, call_id).write_text(json.dumps([SEGMENT]))
     return root
 
@@ -56,11 +58,11 @@ def test_a_dozen_calls_arrive_with_credit_and_are_not_fetched_twice(corpus, fetc
     folder = download.default_folder()
     assert result.exit_code == 0 and "Gridspace and Stanford" in result.output
     assert "CC BY 4.0" in (folder / "CREDIT.txt").read_text()
-    assert [call.truth.turns for call in read_calls(folder)] == [((0.1, 0.4),)] * 12
+    assert [it.truth().turns for it in find_recordings(folder)] == [((0.1, 0.4),)] * 12
     harper_valley.audio_path(corpus, download.CALL_IDS[0]).unlink()
     harper_valley.audio_path(folder, download.CALL_IDS[1]).write_text("damaged")
     assert fetch().exit_code == 0
-    assert len(read_calls(folder)) == 12
+    assert len(find_recordings(folder)) == 12
 
 
 @pytest.mark.parametrize(
@@ -74,4 +76,4 @@ def test_a_failed_download_is_named_and_leaves_only_whole_calls(corpus, fetch, c
     result = fetch()
     assert result.exit_code == 2
     assert cause in result.stderr and third.name in result.stderr
-    assert len(read_calls(download.default_folder())) == 2
+    assert len(find_recordings(download.default_folder())) == 2

@@ -24,7 +24,7 @@ def test_only_agent_speech_that_starts_in_a_gap_parts_two_turns():
     # caller  1--2   5--6   7--8      10-11
     # agent            5.5        9
     caller = [(7, 8), (1, 2), (5, 6), (10, 11)]
-    assert true_turns(caller, [9, 5.5]) == ((1, 8), (10, 11))
+    assert true_turns(caller, [(9, 9.5), (5.5, 6.2)]) == ((1, 8), (10, 11))
 
 
 @pytest.mark.parametrize(

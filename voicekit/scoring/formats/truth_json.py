@@ -8,7 +8,7 @@ from typing import Any
 from voicekit.audio import AnyPath
 from voicekit.call import Spoken, Truth
 from voicekit.errors import InputError
-from voicekit.scoring.metrics import true_turns
+from voicekit.scoring.floor import stretches, true_turns
 from voicekit.scoring.spans import read_json, span
 from voicekit.segments import Segment
 
@@ -17,7 +17,10 @@ _LISTS = ("speech_segments", "turns", "words", "agent", "backchannels", "noises"
 
 def read_truth(path: AnyPath) -> Truth:
     """The labels in a truth JSON file. `turns` may be left out where `agent` implies them."""
-    document = read_json(Path(path))
+    return truth_from(read_json(Path(path)), path)
+
+
+def truth_from(document: object, path: AnyPath) -> Truth:
     if not isinstance(document, dict):
         raise InputError(f'{path}: expected a JSON object that holds "turns" or "speech_segments"')
     fields = _fields(document)
@@ -28,9 +31,10 @@ def read_truth(path: AnyPath) -> Truth:
     speech = tuple(Segment(start, end) for start, end, _ in spans["speech_segments"])
     turns = tuple(Segment(start, end) for start, end, _ in spans["turns"])
     if "turns" not in fields:
+        speech = speech or tuple(stretches(spans["words"]))
         if not (speech and spans["agent"]):
             raise InputError(f'{path}: needs "turns", or else "speech_segments" and "agent"')
-        turns = true_turns(speech, (line.start for line in spans["agent"]))
+        turns = true_turns(speech, spans["agent"])
     for turn, following in pairwise(turns):
         if turn.overlaps(following):
             raise InputError(f"{path}: the turns {turn} and {following} overlap")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from voicekit.call import Spoken, Truth
 from voicekit.errors import InputError
-from voicekit.scoring.metrics import true_turns
+from voicekit.scoring.floor import true_turns
 from voicekit.scoring.spans import read_json, span, without_tags
 from voicekit.segments import Segment
 
@@ -14,8 +14,8 @@ CREDIT = (
 )
 
 
-def audio_path(folder: Path, call_id: str) -> Path:
-    return folder / "audio" / "caller" / f"{call_id}.wav"
+def audio_path(folder: Path, call_id: str, side: str = "caller") -> Path:
+    return folder / "audio" / side / f"{call_id}.wav"
 
 
 def transcript_path(folder: Path, call_id: str) -> Path:
@@ -34,6 +34,16 @@ def read_transcript(path: Path) -> Truth:
     except (KeyError, TypeError, AttributeError) as error:
         cause = f"a segment lacks {error}" if isinstance(error, KeyError) else "wrong types"
         raise InputError(f"{path}: not a Harper Valley transcript ({cause})") from None
+
+
+def agent_late_s(path: Path) -> float:
+    """How long after the caller's audio file the agent's begins."""
+    read_transcript(path)  # which names any fault
+    began_ms = {
+        segment["speaker_role"].strip().lower(): segment["offset_ms"] - segment["start_ms"]
+        for segment in reversed(read_json(path))
+    }
+    return float(began_ms.get("agent", 0) - began_ms.get("caller", 0)) / 1000
 
 
 def _truth(segments: list[dict], where: str) -> Truth:
@@ -68,5 +78,5 @@ def _truth(segments: list[dict], where: str) -> Truth:
     speech = tuple(Segment(start, end) for start, end, text in caller if text)
     lines = tuple(line for line in agent if line.text)
     noises = tuple(sound._replace(text="noise") for sound in caller if not sound.text)
-    turns = true_turns(speech, (line.start for line in lines))
+    turns = true_turns(speech, lines)
     return Truth(speech, turns, tuple(sorted(words)), lines, noises=noises)

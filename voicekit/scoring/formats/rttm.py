@@ -1,0 +1,44 @@
+"""NIST's RTTM: SPEAKER lines, and LEXEME lines for words."""
+
+import re
+from pathlib import Path
+
+from voicekit.errors import InputError
+from voicekit.scoring.spans import has_times, read_rows, seconds, span, without_tags
+from voicekit.scoring.speakers import Label, Labels
+
+_UNUSED = "SEGMENT NOSCORE NO_RT_METADATA NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO"
+# Tools write the recording's and the speaker's names as they are, spaces and all. So the line is
+# read from the two times outwards: they are the last numbers before the word and its type.
+_TIME = r"[-+]?(?:[\d.,]+(?:e[-+]?\d+)?|nan|inf)"
+_ROW = re.compile(
+    rf"(?P<kind>SPEAKER|LEXEME) (?P<name>.+?) \S+ (?P<onset>{_TIME}) (?P<length>{_TIME})"
+    rf" (?P<word>\S+) (?!{_TIME} )\S+ (?P<speaker>.+?)(?: (?:<NA>|{_TIME})){{0,2}}",
+    re.IGNORECASE,
+)
+_LONGEST_ROW = 1000
+
+
+def read_rttm(path: Path, recording: str) -> Labels:
+    """The lines of `recording`, or of the only one that the file covers."""
+    found: dict[str, dict[str, list[Label]]] = {}
+    for where, row in read_rows(path):
+        if fields := _fields(row):
+            start = seconds(fields["onset"], where)
+            end = round(start + seconds(fields["length"], where), 6)
+            spoken = span(start, end, without_tags(fields["word"]), where)
+            rows = found.setdefault(fields["name"], {"SPEAKER": [], "LEXEME": []})
+            rows[fields["kind"].upper()].append(Label(fields["speaker"].casefold(), spoken))
+        elif row.split()[0].upper() not in _UNUSED.split() and (found or has_times(row)):
+            raise InputError(f"{where}: expected SPEAKER, file, channel, start, duration and so on")
+    if not found:
+        return Labels()
+    names = [name for name in found if name in (recording, recording.replace(" ", "_"))]
+    if len(found) > 1 and not names:
+        raise InputError(f"{path}: covers {len(found)} recordings, and none is named {recording}")
+    rows = found[(names or list(found))[0]]
+    return Labels(rows["SPEAKER"], rows["LEXEME"])
+
+
+def _fields(row: str) -> re.Match[str] | None:
+    return _ROW.fullmatch(" ".join(row.split())) if len(row) < _LONGEST_ROW else None
