@@ -15,7 +15,7 @@ from voicekit.turntaking.speech_detector import SpeechDetector
 
 # Lengths are in frames of 32 ms.
 _LEAD_IN, _PAUSE = 4, 6
-_LEAST_CERTAIN, _LEAST_LIKELY = 3, 24  # coughs and doors have fewer such frames than a word has
+_LEAST_CERTAIN, _LONGEST_COUGH = 3, 24
 _FIRST_PARTIAL = 22  # then each time that the phrase has doubled, so the cost stays linear
 _LONG, _LONGEST = 250, 400  # a long phrase ends at any dip, and the longest wherever it is
 _CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.35
@@ -82,8 +82,8 @@ class Recogniser:
 
     def _decode(self) -> moonshine.Phrase | None:
         certain = sum(frame.probability > _CERTAIN for frame in self._frames)
-        if certain < _LEAST_CERTAIN and self._speech < _LEAST_LIKELY:
-            return None
+        if self._speech < _LONGEST_COUGH and certain < max(_LEAST_CERTAIN, self._speech / 3):
+            return None  # Silero is seldom sure of a cough or a door, and Moonshine hears words
         samples = np.concatenate([f.samples for f in self._frames if f.samples is not None])
         return moonshine.decode(samples, self._before)
 
