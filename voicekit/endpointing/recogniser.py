@@ -1,5 +1,6 @@
 """The built-in recogniser: Moonshine tiny on each phrase that Silero finds. English only."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 
@@ -15,12 +16,13 @@ from voicekit.turntaking.speech_detector import SpeechDetector
 
 # Lengths are in frames of 32 ms.
 _LEAD_IN, _PAUSE = 4, 6
-_LEAST_CERTAIN, _LONGEST_COUGH = 3, 24
+_LEAST_CERTAIN, _LEAST_LIKELY = 3, 16  # speech has at least the one or the other
 _FIRST_PARTIAL = 22  # then each time that the phrase has doubled, so the cost stays linear
 _LONG, _LONGEST = 250, 400  # a long phrase ends at any dip, and the longest wherever it is
 _CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.35
 _CONTEXT = 5 * SAMPLE_RATE
 _LEAST_CONFIDENCE = -1.0
+_GRUNTS = re.compile(r"(\W*\b(h?[aeou]h|ha|[hu]?m+)\b)+\W*", re.IGNORECASE)
 
 
 class Recogniser:
@@ -81,16 +83,19 @@ class Recogniser:
         return Transcript(text or shown, final=True) if text or shown else None
 
     def _decode(self) -> moonshine.Phrase | None:
+        """The phrase so far, unless it is a noise or a guess: Moonshine hears words in anything."""
         certain = sum(frame.probability > _CERTAIN for frame in self._frames)
-        if self._speech < _LONGEST_COUGH and certain < max(_LEAST_CERTAIN, self._speech / 3):
-            return None  # Silero is seldom sure of a cough or a door, and Moonshine hears words
+        if certain < _LEAST_CERTAIN and self._speech < _LEAST_LIKELY:
+            return None
         samples = np.concatenate([f.samples for f in self._frames if f.samples is not None])
-        return moonshine.decode(samples, self._before)
+        phrase = moonshine.decode(samples, self._before)
+        is_cough = certain < self._speech / 2 and _GRUNTS.fullmatch(phrase.text)
+        return None if is_cough or phrase.confidence < _LEAST_CONFIDENCE else phrase
 
 
 def _tidy(phrase: moonshine.Phrase | None) -> str:
-    """Nothing for a guess, and no closing stop or comma: the model puts one after any word."""
-    return phrase.text.strip(" .,…-") if phrase and phrase.confidence > _LEAST_CONFIDENCE else ""
+    """With no closing stop or comma, since the model puts one after any word."""
+    return phrase.text.strip(" .,…-") if phrase else ""
 
 
 def recognised_words(samples: Samples, partials: bool = True) -> Iterator[Timed]:

@@ -1,0 +1,1 @@
+"""What a recorded agent did, from calls with no labels."""
