@@ -2,9 +2,9 @@
 
 import json
 import sys
+import tomllib
 import zipfile
 from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +14,18 @@ from autograder.classroom.rubric import Rubric
 from autograder.paths import NOTEBOOKS
 from autograder.report import Report, Status
 from autograder.sandbox.box import Sandbox
+from autograder.sandbox.limits import Limits
 from autograder.sandbox.promises import isolating_backend
 from autograder.submission.files import read_files
-from voicekit.paths import FIXTURES
+from voicekit.paths import FIXTURES, bundled
 
-_NEEDED = (
-    *("click", "httpx", "numpy", "onnx", "onnxruntime", "pip", "platformdirs", "psutil", "scipy"),
-    *("soundfile", "soxr", "threadpoolctl", "tqdm"),
-)
+# Gradescope gives a container 768 MB by default, and the grader itself needs some.
+_LIMITS = Limits(memory_bytes=448 * 2**20)
 _SETUP = """\
 #!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
+umask 022 # the account that runs learners' code reads these packages
 python=python3
 if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; then
     apt-get update
@@ -36,9 +36,12 @@ if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; t
     fi
 fi
 $python -m venv venv
-venv/bin/pip install --requirement requirements.txt
+venv/bin/pip install --only-binary=:all: --requirement requirements.txt
 venv/bin/python -m compileall -q autograder voicekit
-VOICEKIT_MODELS=models venv/bin/python -c 'from voicekit.cli import main; main(["models"])'
+VOICEKIT_MODELS=models venv/bin/python -c '
+from voicekit.models import store
+for model in store.MODELS:
+    store.fetch(model)'
 """
 _RUN = """\
 #!/usr/bin/env bash
@@ -57,7 +60,6 @@ def write_zip(rubric: Rubric, path: Path) -> None:
         "secret": rubric.secret.hex(),
         "additions": rubric.additions,
     }
-    requirements = [r for r in metadata.requires("voice-turn-taking") or [] if ";" not in r]
     path.touch(mode=0o600)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, script in {"setup.sh": _SETUP, "run_autograder": _RUN}.items():
@@ -65,9 +67,7 @@ def write_zip(rubric: Rubric, path: Path) -> None:
             member.external_attr = 0o100755 << 16
             archive.writestr(member, script)
         archive.writestr("assignment.json", json.dumps(settings))
-        archive.writestr(
-            "requirements.txt", "\n".join(r for r in requirements if r.startswith(_NEEDED))
-        )
+        archive.writestr("requirements.txt", "\n".join(_requirements()))
         for name, content in rubric.handout.items():
             archive.writestr(f"{NOTEBOOKS.name}/{rubric.assignment}/{name}", content)
         for file, name in _program_files():
@@ -99,6 +99,12 @@ def results(report: Report) -> dict[str, Any]:
     }
 
 
+def _requirements() -> list[str]:
+    settings = bundled(autograder.__file__, "library") / "pyproject.toml"
+    library = tomllib.loads(settings.read_text("utf-8"))["project"]
+    return library["dependencies"] + library["optional-dependencies"]["grading"]
+
+
 def _program_files() -> Iterator[tuple[Path, str]]:
     for root in (Path(autograder.__path__[0]), Path(voicekit.__path__[0]), FIXTURES):
         for file in sorted(root.rglob("*")):
@@ -114,7 +120,8 @@ def _run(root: Path) -> None:
     released = read_files(NOTEBOOKS / settings["assignment"])
     secret = bytes.fromhex(settings["secret"])
     rubric = Rubric(settings["assignment"], secret, settings["additions"], released)
-    report = rubric.grade_path(root / "submission", Sandbox(isolating_backend(), (root,))).report
+    sandbox = Sandbox(isolating_backend(), (root,), _LIMITS)
+    report = rubric.grade_path(root / "submission", sandbox).report
     (root / "results").mkdir(exist_ok=True)
     (root / "results/results.json").write_text(json.dumps(results(report)))
 

@@ -1,7 +1,6 @@
 """A scratch folder with a learner's files, and the child that works in it."""
 
 import errno
-import importlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -14,6 +13,7 @@ from autograder.sandbox.backends import Backend, View
 from autograder.sandbox.child import Child, SandboxError
 from autograder.sandbox.library import stage_library
 from autograder.sandbox.limits import Limits
+from voicekit.models import store
 
 _BAD_NAME = (
     errno.ENAMETOOLONG,
@@ -25,7 +25,11 @@ _BAD_NAME = (
 )
 _LEAST_FREE_BYTES = 2**20
 # Before any of the learner's code, so that a broken install is never taken for their mistake.
-_LOAD_LIBRARY = ("call", importlib.import_module, "", ["voicekit"], {}, "library")
+_LOAD_LIBRARY = """
+from voicekit.models import store
+for name in models:
+    open(store.folder() / name, "rb").close()
+"""
 
 
 @dataclass(frozen=True)
@@ -98,9 +102,9 @@ class Box:
             raise SandboxError(error.args[0][0][-1]) from error
         except OSError as error:
             raise SandboxError(str(error)) from error
-        if "failure" in (
-            reply := self._child.ask(_LOAD_LIBRARY, self.sandbox.limits.start_seconds)
-        ):
+        models = [it.filename for it in store.MODELS if (store.folder() / it.filename).exists()]
+        loading = ("call", exec, "", [_LOAD_LIBRARY, {"models": models}], {}, "")
+        if "failure" in (reply := self._child.ask(loading, self.sandbox.limits.start_seconds)):
             raise SandboxError(
                 f"voicekit doesn't load in it: {reply.get('detail', reply['failure'])}"
             )
