@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 
 # Scripts that are written without spaces: Japanese and Chinese; Thai, Lao, Burmese and Khmer.
 _SYLLABIC = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -13,6 +14,8 @@ _WORD = re.compile(rf"[{_UNSPACED}]|{_SPACED}(?:'{_SPACED})*")
 _WRITTEN = re.compile(
     rf"(?:[{_SYLLABIC}]{{1,2}}|[{_ALPHABETIC}]{{1,5}})[^\w\s{_UNSPACED}]*|[^\s{_UNSPACED}]+"
 )
+_SYLLABLE = re.compile(rf"[\d{_SYLLABIC}]")  # one character, and more than a letter to say
+_LETTER_S, _SYLLABLE_S = 0.07, 0.12
 
 
 class _Blanks(dict[int, str]):
@@ -48,3 +51,15 @@ def written_words(text: str) -> list[str]:
 def plain_words(text: str) -> list[str]:
     """The letters of each written word, for counting: "Mm-hmm, it's" gives mmhmm and its."""
     return [word for word in map(letters, written_words(text)) if word]
+
+
+def after_words(text: str, count: int) -> str:
+    """What is left of a text without its first `count` written words."""
+    first = next(islice(_WRITTEN.finditer(text), count, None), None)
+    return text[first.start() :] if first else ""
+
+
+def speaking_time_s(text: str) -> float:
+    """Roughly how long a text takes to say, at an ordinary pace."""
+    said = letters(text)
+    return _LETTER_S * len(said) + _SYLLABLE_S * len(_SYLLABLE.findall(said))

@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
-from voicekit.endpointing.budgets import WORDS_OVERDUE_S, Budget, BudgetStop
+from voicekit.endpointing.budgets import Budget, BudgetStop
 from voicekit.endpointing.dialogue import Dialogue
 from voicekit.endpointing.words import word_list
 from voicekit.turntaking import BotStarted, CallState, Event, Stop, TurnEnded
@@ -10,7 +10,6 @@ from voicekit.turntaking import BotStarted, CallState, Event, Stop, TurnEnded
 _RECENT_PAUSES = 5
 _LONGEST_HABIT_S = 1.3  # longer pauses come from looking something up, not from a way of talking
 _HABIT_MARGIN_S = 0.15
-_BLIP_S = 0.35
 
 
 @dataclass(frozen=True)
@@ -53,16 +52,3 @@ class Best(BudgetStop):
         """A little more than the longest of this caller's recent pauses."""
         pauses = [pause for pause in state.pauses_s if pause <= _LONGEST_HABIT_S]
         return round(max(pauses[-_RECENT_PAUSES:], default=0) + _HABIT_MARGIN_S, 3)
-
-    def quiet_s(self, state: CallState) -> float:
-        """A blip that brought no words was line noise, and doesn't restart the count."""
-        since_word_s = state.now_s - self.last_word_s
-        wordless = since_word_s > state.silence_s + state.speech_s
-        if (
-            state.text
-            and wordless
-            and state.speech_s < _BLIP_S
-            and state.silence_s >= WORDS_OVERDUE_S
-        ):
-            return since_word_s
-        return super().quiet_s(state)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError
-from voicekit.turntaking import WORD_LAG_S, CallState, Event, Stop, StopStrategy, Transcript
+from voicekit.turntaking import CallState, Event, Stop, StopStrategy
+from voicekit.turntaking.backlog import LONGEST_STALL_S
 
 WORDS_OVERDUE_S = 0.5  # this long after a sound, any words in it have arrived
 _CAP_S = 3.0
@@ -20,7 +21,7 @@ class Budget(NamedTuple):
 
 
 class BudgetStop(StopStrategy):
-    """Ends the turn once the caller has been quiet for what `budget` allows.
+    """Ends the turn once the caller has been quiet for what `budget` allows, and the words are in.
 
     Where words stream in, noise that brings none can't hold a turn for much over three seconds.
     The controller's own cap is longer, since it must also serve calls with no transcript.
@@ -28,7 +29,6 @@ class BudgetStop(StopStrategy):
 
     def __init__(self) -> None:
         self.last_word_s = -math.inf  # about when the latest word ended
-        self._text = ""
         self._asked: tuple[str, str, int] | None = None
         self._budget = Budget(math.inf, "")
 
@@ -37,18 +37,19 @@ class BudgetStop(StopStrategy):
         raise NotImplementedError
 
     def quiet_s(self, state: CallState) -> float:
-        """The silence so far. A word shows that there was speech, even if the VAD missed it."""
-        return min(state.silence_s, state.now_s - self.last_word_s)
+        """The silence so far. A word shows speech that the VAD missed; a wordless blip is none."""
+        since_word_s = state.now_s - state.words.last_word_s
+        if state.text and not state.words.backlog.owed and state.speech.ended > state.turn_start:
+            return min(state.now_s - state.words.backlog.talked_until_s, since_word_s)
+        return min(state.silence_s, since_word_s)
 
     def hear(self, event: Event, state: CallState) -> Stop | None:
-        if isinstance(event, Transcript) and len(state.text.split()) > len(self._text.split()):
-            self.last_word_s = state.now_s - WORD_LAG_S
-        self._text = state.text
+        self.last_word_s = state.words.last_word_s
         if not state.in_turn:
             return None
         if cap_s := self._cap_reached(state):
             return Stop("hard cap", cap_s, despite_sound=True)
-        if state.speaking:
+        if state.speaking or state.awaits_words:
             return None
         if (situation := (state.text, state.bot_text, state.last_sound)) != self._asked:
             self._asked, self._budget = situation, self.budget(state)
@@ -57,11 +58,14 @@ class BudgetStop(StopStrategy):
         return None
 
     def _cap_reached(self, state: CallState) -> float | None:
+        if state.stalled_s < _CAP_S or not state.words.streamed:
+            return None
+        backlog = state.words.backlog
         cap_s = max(_CAP_S, self.longest_hold_s + WORDS_OVERDUE_S)
-        if not state.words.streamed or state.stalled_s < cap_s:
+        if state.stalled_s < max(cap_s, (LONGEST_STALL_S + _LONGEST_WORD_S) * backlog.stalled):
             return None
         # A sound that has only just begun may be the caller, with the first word still to come.
-        young = state.silence_s < WORDS_OVERDUE_S and state.speech_s < _LONGEST_WORD_S
+        young = state.silence_s < backlog.usual_wait_s and state.speech_s < _LONGEST_WORD_S
         waiting = state.text and state.stalled_s >= cap_s + _LONGEST_WORD_S
         return None if young and not waiting else cap_s
 

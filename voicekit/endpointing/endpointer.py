@@ -2,8 +2,20 @@
 
 from numpy.typing import ArrayLike
 
+from voicekit.audio import SAMPLE_RATE
 from voicekit.endpointing.policies import Log, Policy, controller_for
-from voicekit.turntaking import Audio, BotStarted, BotStopped, Decision, Event, Kind, Transcript
+from voicekit.turntaking import (
+    Audio,
+    BotStarted,
+    BotStopped,
+    Decision,
+    Event,
+    Kind,
+    SpeechDetector,
+    StreamEnded,
+    StreamPaused,
+    Transcript,
+)
 
 
 class Endpointer:
@@ -14,13 +26,27 @@ class Endpointer:
     """
 
     def __init__(
-        self, policy: Policy = "best", language: str = "en", log: Log | None = None
+        self,
+        policy: Policy = "best",
+        language: str = "en",
+        log: Log | None = None,
+        *,
+        sr: int = SAMPLE_RATE,
     ) -> None:
         self.controller = controller_for(policy, language, log)
+        self.controller.detector = SpeechDetector(sr)
 
-    def push(self, samples: ArrayLike) -> list[Decision]:
-        """The caller's next 16 kHz samples, any number. Keep them coming through silence."""
+    def push(self, samples: ArrayLike | bytes) -> list[Decision]:
+        """The caller's next samples at `sr` Hz: an array, or 16-bit little-endian bytes."""
         return self._ended(Audio(samples))
+
+    def pause(self, seconds: float) -> list[Decision]:
+        """No audio has come for this long. Without audio or this, time stands still."""
+        return self._ended(StreamPaused(seconds))
+
+    def end(self) -> list[Decision]:
+        """No more audio is coming, so an open turn ends now."""
+        return self._ended(StreamEnded())
 
     def transcript(self, text: str, final: bool = False) -> list[Decision]:
         """The recogniser's words since its last final transcript."""

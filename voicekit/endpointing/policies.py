@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from voicekit.endpointing.backchannels import BackchannelGuard
 from voicekit.endpointing.best import Best
-from voicekit.endpointing.budgets import WORDS_OVERDUE_S, TwoBudgets
+from voicekit.endpointing.budgets import TwoBudgets
 from voicekit.errors import InputError
 from voicekit.turntaking import (
     FRAME_S,
@@ -45,8 +45,7 @@ def controller_for(policy: Policy, language: str = "en", log: Log | None = None)
 
 
 def _guarded(stop: StopStrategy, language: str, log: Log | None) -> TurnController:
-    # A budget has already waited for the words, so the end of a turn hands them over at once.
-    return TurnController([BackchannelGuard(language)], [stop], stt_wait_s=WORDS_OVERDUE_S, log=log)
+    return TurnController([BackchannelGuard(language)], [stop], log=log)
 
 
 def _fixed(text: str, log: Log | None) -> TurnController:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from voicekit.errors import InputError
@@ -13,7 +13,17 @@ from voicekit.text import split_words
 LANGUAGES = Path(__file__).with_name("languages")
 
 _CLAUSE_WORDS = 10
+_DRAWN_OUT = re.compile(r"(\D)\1+")
+_HUM = re.compile("[mh]*m[mh]*")
+_SENTENCE = re.compile(r"[^.!?？。！]*[.!?？。！]+")
 _QUESTION_WORDS = 12
+_ENDING = 300  # characters
+
+
+def _sounds(text: str) -> list[str]:
+    """Words in one spelling for each sound: "yeahhh" is "yeah", and "mhmm" and "hm" are "m"."""
+    words = (_DRAWN_OUT.sub(r"\1", word) for word in split_words(text))
+    return ["m" if _HUM.fullmatch(word) else word for word in words]
 
 
 class Phrases:
@@ -31,6 +41,11 @@ class Phrases:
 
     def __or__(self, other: "Phrases") -> "Phrases":
         return Phrases(" ".join(entry) for entry in self._entries | other._entries)
+
+    def as_sounds(self) -> "Phrases":
+        """The entries as `_sounds` spells them, both apart and run together."""
+        spellings = (gap.join(entry) for entry in self._entries for gap in (" ", ""))
+        return Phrases(" ".join(_sounds(spelling)) for spelling in spellings)
 
     def ends(self, words: Sequence[str]) -> bool:
         return any(tuple(words[-length:]) in self._entries for length in self._lengths)
@@ -92,12 +107,13 @@ class Numbers:
         return total
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WordList:
     """One language's lists. `languages/en.toml` says what each is for."""
 
     dangling: Phrases
     backchannels: Phrases
+    prompts: Phrases
     fillers: Phrases
     strandable: Phrases
     linking: Phrases
@@ -128,33 +144,55 @@ class WordList:
 
     def is_backchannel(self, text: str) -> bool:
         """Whether the text holds nothing but a listener's noises, such as "Mm-hmm, okay"."""
-        words = split_words(text)
-        return bool(words) and not self.fillers.strip(self.backchannels.strip(words))
+        return bool(split_words(text)) and not _beyond_listening(self, text)
 
     def may_be_backchannel(self, text: str) -> bool:
         """Whether the text is a backchannel, or the first words of one, such as "I" of "I see"."""
-        rest = self.fillers.strip(self.backchannels.strip(split_words(text)))
-        return not rest or self.backchannels.begins_with(rest)
+        rest = _beyond_listening(self, text)
+        return not rest or self.listening.begins_with(rest)
 
     def is_question(self, text: str) -> bool:
-        """Whether the agent's words end in a question. Without punctuation, their wording tells."""
-        marks = re.findall(r"[.!?？](?=\W*$)", text)
-        if marks:
-            return marks[-1] in "?？"
-        words = split_words(text)[-_QUESTION_WORDS:]
-        return self.asking.within(words) or self.question_words.within(words)
+        """Whether the agent's words end by asking. Without a question mark, the wording tells."""
+        return _is_question(self, text)
+
+    @cached_property
+    def listening(self) -> Phrases:
+        """A listener's noises. People hum in every language."""
+        return (self.backchannels | self.fillers | Phrases(["mm"])).as_sounds()
 
 
-def word_list(language: str = "en") -> WordList:
-    """The lists for a language code such as "en" or "es-MX", or from a TOML file of your own."""
+# These two are asked about the same text on frame after frame.
+@lru_cache(256)
+def _beyond_listening(lists: WordList, text: str) -> list[str]:
+    return lists.listening.strip(_sounds(text))
+
+
+@lru_cache(256)
+def _is_question(lists: WordList, text: str) -> bool:
+    ending = text[-_ENDING:]
+    sentences = _SENTENCE.findall(ending)
+    unpunctuated = split_words(ending[len("".join(sentences)) :])[-_QUESTION_WORDS:]
+    if unpunctuated or not sentences:
+        return (lists.asking | lists.question_words | lists.prompts).within(unpunctuated)
+    last = sentences[-1]
+    return "?" in last or "？" in last or lists.prompts.within(split_words(last))
+
+
+def word_list(language: str = "en", required: bool = True) -> WordList:
+    """The lists for a language code such as "en" or "es-MX", or from a TOML file of your own.
+
+    Unless they are `required`, a language that has none gets empty ones.
+    """
     if language.lower().endswith(".toml"):
         return _read(Path(language))
-    return _bundled(re.split("[-_]", language.strip().lower())[0])
+    return _bundled(re.split("[-_]", language.strip().lower())[0], required)
 
 
 @cache
-def _bundled(code: str) -> WordList:
+def _bundled(code: str, required: bool) -> WordList:
     known = sorted(path.stem for path in LANGUAGES.glob("*.toml"))
+    if code not in known and not required:
+        return WordList(**_empty(), asks_for={}, numbers=Numbers())
     if code not in known:
         raise InputError(
             f'there is no word list for the language "{code}", only for {" and ".join(known)};'
@@ -172,15 +210,18 @@ def _read(path: Path) -> WordList:
     if "dangling" not in lists:
         raise InputError(f'{path}: needs a list named "dangling"')
     try:
-        empty = {item.name: Phrases() for item in fields(WordList) if item.type is Phrases}
         phone, postcode = (int(numbers.pop(f"{kind}_digits", 0)) for kind in ("phone", "postcode"))
         return WordList(
-            **(empty | _phrases(lists)),
+            **(_empty() | _phrases(lists)),
             asks_for=_phrases(asks_for),
             numbers=Numbers(phone, postcode, **_phrases(numbers)),
         )
     except (TypeError, AttributeError, ValueError) as error:
         raise InputError(f"{path}: not laid out like {LANGUAGES / 'en.toml'} ({error})") from error
+
+
+def _empty() -> dict[str, Phrases]:
+    return {item.name: Phrases() for item in fields(WordList) if item.type is Phrases}
 
 
 def _phrases(lists: dict[str, list[str]]) -> dict[str, Phrases]:

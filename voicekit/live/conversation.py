@@ -5,6 +5,7 @@ import numpy as np
 from voicekit.audio import SAMPLE_RATE, Samples
 from voicekit.call import Spoken
 from voicekit.calls import bank, spoken
+from voicekit.endpointing.recogniser import Recogniser
 from voicekit.live.detector import Detector, greeting
 from voicekit.turntaking import Actor, Audio, ScriptedBot, SpeechDetector
 
@@ -19,7 +20,10 @@ class Conversation:
         voice = spoken(line)
         self.reply = voice * (_REPLY_PEAK / np.abs(voice).max())
         self._reply_s = len(voice) / SAMPLE_RATE
-        self._recogniser, self._speech = detector.recogniser(), SpeechDetector()
+        self._recogniser, self._speech = (
+            Recogniser() if detector.reads_words else None,
+            SpeechDetector(),
+        )
         controller = detector.build()
         script = ScriptedBot(think_s=0, speak_s=self._reply_s, reply=lambda _: line.text)
         self._actor = Actor(controller, script)

@@ -26,6 +26,8 @@ from .events import (
     Reply,
     SpeechStarted,
     SpeechStopped,
+    StreamEnded,
+    StreamPaused,
     ToolCalled,
     ToolReturned,
     Transcript,
@@ -44,6 +46,7 @@ from .starts import (
     TranscriptStart,
     VadStart,
     WakePhraseStart,
+    plain_words,
 )
 from .state import CallState
 from .stops import EagerStop, ExternalStop, SmartTurnStop, SpeechTimeoutStop
@@ -57,7 +60,6 @@ from .strategy import (
     StopStrategy,
     Vote,
 )
-from .words import plain_words
 
 __all__ = [
     "FRAME_S",
@@ -103,6 +105,8 @@ __all__ = [
     "StartStrategy",
     "Stop",
     "StopStrategy",
+    "StreamEnded",
+    "StreamPaused",
     "ToolCalled",
     "ToolReturned",
     "Transcript",

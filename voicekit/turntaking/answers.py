@@ -43,8 +43,8 @@ class Answers:
         if self._expires is not None and self._state.now >= self._expires:
             self.cancel("the turn did not end in time")
 
-    def conclude(self, prompt: str, interrupted: bool) -> None:
-        """Answer the turn that has ended, if it deserves an answer."""
+    def conclude(self, prompt: str, interrupted: bool) -> bool:
+        """Answer the turn that has ended, if it deserves an answer. Gives whether it did."""
         state = self._state
         self.cancel_unless(state.text)
         if prompt:
@@ -56,9 +56,10 @@ class Answers:
         elif state.text or prompt:
             self._run(reason="re-prompt" if prompt else "turn complete", prompt=prompt)
         elif not self._recover(interrupted):
-            return
+            return False
         state.answer = self._expires = None
         state.bot_thinking = not state.bot_speaking
+        return True
 
     def _recover(self, interrupted: bool) -> bool:
         self._decide(Kind.EMPTY_TURN, reason="interrupted" if interrupted else "idle")

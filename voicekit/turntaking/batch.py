@@ -4,12 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from voicekit.audio import Samples
-from voicekit.models import silero
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.decisions import Decision
 from voicekit.turntaking.events import Audio
-from voicekit.turntaking.speech_detector import SpeechDetector, checked, frames_from
+from voicekit.turntaking.speech_detector import frames_from, score_together
 
 
 def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, list[Decision]]:
@@ -18,24 +16,15 @@ def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, lis
     Calls may join, leave, skip a tick or bring chunks of different sizes.
     """
     # Checked first, so that one call's bad chunk costs the others no audio.
-    chunks = [checked(audio) for audio in tick.values()]
-    cuts = {call: call.detector.cut(*chunk) for call, chunk in zip(tick, chunks, strict=True)}
+    checked = {call: call.detector.intake.check(audio) for call, audio in tick.items()}
+    cuts = {call: call.detector.cut(*call.detector.intake.take(it)) for call, it in checked.items()}
     decisions: dict[TurnController, list[Decision]] = {call: [] for call in tick}
     step = 0
     while due := [call for call, (windows, _) in cuts.items() if len(windows) > step]:
         windows = np.array([cuts[call][0][step] for call in due])
-        probabilities = _score([call.detector for call in due], windows)
+        probabilities = score_together([call.detector for call in due], windows)
         frames = frames_from(windows, probabilities, [cuts[call][1][step] for call in due])
         for call, frame in zip(due, frames, strict=True):
             decisions[call] += call.push(frame)
         step += 1
     return decisions
-
-
-def _score(detectors: list[SpeechDetector], windows: Samples) -> list[float]:
-    states = np.concatenate([detector.state for detector in detectors], axis=2)
-    scores, states = silero.score_windows(windows, states)
-    probabilities: list[float] = scores.tolist()
-    for row, detector in enumerate(detectors):
-        detector.advance(probabilities[row : row + 1], states[:, :, row : row + 1].copy())
-    return probabilities

@@ -1,6 +1,6 @@
 """The streaming engine: events in, decisions out, on audio time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -25,6 +25,8 @@ from voicekit.turntaking.events import (
     Reply,
     SpeechStarted,
     SpeechStopped,
+    StreamEnded,
+    StreamPaused,
     Transcript,
 )
 from voicekit.turntaking.idle import IdleTimer
@@ -35,8 +37,10 @@ from voicekit.turntaking.strategy import StartStrategy, StopStrategy
 from voicekit.turntaking.turn import Turns
 
 HARD_CAP_S = 8.0
+_LONGEST_WORDLESS_S = 20  # a voice that a streaming recogniser ignores for longer is not the caller
 _ONGOING_EVERY = 6 * HOP
-_FROM_THE_USER = (Frame, Transcript, ExternalStarted, ExternalStopped, EagerStopped)
+_STREAM_ENDED = "the stream ended"
+_FROM_THE_CALLER = (Transcript, ExternalStarted, ExternalStopped, EagerStopped)
 
 
 class TurnController:
@@ -44,8 +48,11 @@ class TurnController:
 
     By default, speech or a transcript starts a turn and Smart Turn stops it. Whatever the
     strategies, a turn ends `stop_timeout_s` after the last speech or transcript unless a strategy
-    holds it, and `hard_cap_s` after the last sign of real talk: a new word or, where words don't
-    stream in, a stretch of unmistakable voice. The cap is 8 s unless a strategy's hold needs more.
+    holds it, and `hard_cap_s` after the last sign of real talk: a new word, or a stretch of
+    unmistakable voice. The cap is 8 s unless a strategy's hold needs more.
+
+    Audio comes at `sr` Hz. Speech that is not yet transcribed is waited for, for as long as the
+    recogniser has shown that it needs, or for `stt_wait_s` if that is given.
 
     Models and services are consulted on the spot, or on `executor` so that live audio keeps
     flowing. `log` is given every event and decision. docs/controller.md has the rest.
@@ -56,6 +63,7 @@ class TurnController:
         start: StartStrategy | Sequence[StartStrategy] | None = None,
         stop: StopStrategy | Sequence[StopStrategy] | None = None,
         *,
+        sr: int = SAMPLE_RATE,
         start_mode: Mode = "first",
         stop_mode: Mode = "all",
         start_merge: Merge = "replace",
@@ -67,7 +75,7 @@ class TurnController:
         stop_timeout_s: float = 5.0,
         hard_cap_s: float | None = None,
         longest_turn_s: float = 300.0,
-        stt_wait_s: float = 1.0,
+        stt_wait_s: float | None = None,
         realtime: bool = False,
         speech: SpeechRule | None = None,
         executor: Executor | None = None,
@@ -77,7 +85,7 @@ class TurnController:
             if seconds is not None and not seconds > 0:
                 raise InputError(f"a controller's time limits must be above 0 s, not {seconds}")
         self.log = log
-        self.detector = SpeechDetector()
+        self.detector = SpeechDetector(sr)
         self.consultant = Consultant(executor)
         limits = Limits(stt_wait_s, stop_timeout_s, hard_cap_s or HARD_CAP_S, longest_turn_s)
         tracker = SpeechTracker(speech or SpeechRule())
@@ -94,6 +102,7 @@ class TurnController:
         self._mute = list(mute)
         self._idle = IdleTimer(idle_s * SAMPLE_RATE) if idle_s else None
         self._decisions: list[Decision] = []
+        self._stream_ended = self._told_final = False
         self.recommend(recommended)
 
     @property
@@ -125,73 +134,93 @@ class TurnController:
 
     def push(self, event: Event) -> list[Decision]:
         """Take the next event, and give the decisions that follow from it."""
-        if not isinstance(event, Event):
-            raise InputError(
-                f"push takes an event, such as Audio(samples), not {type(event).__name__}"
-            )
-        for each in self.detector.push(event) if isinstance(event, Audio) else (event,):
+        for each in (event,) if isinstance(event, Frame) else self._as_steps(event):
             self._step(each)
             while self.consultant.open and (verdict := self.consultant.next_verdict()):
                 self._step(verdict)
         decisions, self._decisions = self._decisions, []
         return decisions
 
+    def _as_steps(self, event: Event) -> Iterable[Event]:
+        match event:
+            case Audio():
+                return self.detector.push(event)
+            case StreamPaused(seconds):
+                return self.detector.pause(seconds)
+            case StreamEnded():
+                return [*self.detector.flush(), event]
+            case Event():
+                return (event,)
+        raise InputError(f"push takes an event, such as Audio(samples), not {type(event).__name__}")
+
     def _step(self, event: Event) -> None:
         state = self.state
         if self.log:
             self.log(event)
-        self._update_mute()
+        if self._mute:
+            self._update_mute()
         if isinstance(event, Frame):
             state.now += HOP
-        if state.muted and isinstance(event, _FROM_THE_USER):
+            self._stream_ended = False
+            if not state.muted:
+                self._hear_frame(event)
+        elif state.muted and isinstance(event, _FROM_THE_CALLER):
             self._drop(event)
-        elif isinstance(event, Frame):
-            self._hear_frame(event)
         elif isinstance(event, Transcript):
             self._hear_transcript(event)
         else:
             self._hear_other(event)
         self._turns.settle()
-        self._update_mute()
-        engaged = state.in_turn or self._turns.awaiting_text is not None
-        if self._idle and self._idle.fires(event, state, engaged):
-            self._decide(Kind.IDLE)
+        if self._mute:
+            self._update_mute()
+        if self._idle:
+            engaged = state.in_turn or self._turns.awaiting_text is not None
+            if self._idle.fires(event, state, engaged):
+                self._decide(Kind.IDLE)
 
     def _hear_frame(self, frame: Frame) -> None:
         state, speech, turns = self.state, self.state.speech, self._turns
-        was_speaking = speech.speaking
+        words, was_speaking = state.words, speech.speaking
         state.note_frame(frame)
         if speech.speaking or was_speaking:
             turns.last_activity = state.now
-        if speech.voice and not state.words.streamed:
-            state.last_progress = state.now
+        if speech.voice:
+            since_s = max(words.backlog.grew_at_s, state.turn_start / SAMPLE_RATE)
+            if not words.streamed or state.now_s - since_s < _LONGEST_WORDLESS_S:
+                state.last_progress = state.now
         if speech.speaking and not was_speaking:
             if turns.onset is None or not (state.in_turn or state.text):
                 turns.onset = speech.began
             self._decide(Kind.SPEECH_STARTED, since=speech.began)
-            turns.user_went_on()
+            turns.caller_went_on()
             turns.poll(SpeechStarted())
         elif was_speaking and not speech.speaking:
             self._decide(Kind.SPEECH_STOPPED, since=speech.began)
             turns.poll(SpeechStopped())
         elif was_speaking and (state.now - speech.began) % _ONGOING_EVERY == 0:
             self._decide(Kind.SPEECH_ONGOING, since=speech.began)
+        owed = words.backlog.owed and not (speech.speaking or speech.run)
+        if owed and words.backlog.is_overdue(state.now_s, bool(words.text), words.pending):
+            turns.tell(words.give_up())
         turns.poll(frame)
 
     def _hear_transcript(self, transcript: Transcript) -> None:
-        state, turns, before = self.state, self._turns, self.state.text
-        transcript, grown = state.words.add(transcript)
-        if transcript.text:
-            turns.last_activity = state.now
-        if grown:
+        state, turns, words = self.state, self._turns, self.state.words
+        turns.tell(words.close_abandoned(transcript, state.now_s))
+        before, last_word_s = state.text, words.backlog.grew_at_s
+        news = words.add(transcript, state.now_s)
+        if news and news[-1].text:
+            turns.last_activity, self._told_final = state.now, transcript.final
+        if words.backlog.grew_at_s > last_word_s:
             state.last_progress = state.now
             if state.in_turn and turns.onset is None:  # words are the only sign of this speech
                 state.last_sound = state.now
                 turns.clear_stop_votes()
         if state.in_turn and letters(state.text) != letters(before):
             turns.words_changed(transcript.final)
-        if not turns.awaiting_text:  # or else these words belong to the turn that has stopped
-            turns.poll(transcript)
+        turns.tell(news)
+        if self._stream_ended and transcript.final:
+            turns.cut_short(_STREAM_ENDED)
 
     def _hear_other(self, event: Event) -> None:
         state, turns = self.state, self._turns
@@ -202,34 +231,47 @@ class TurnController:
                 return
             self._answers.cancel("the model failed")
         state.note_bot(event)
-        if isinstance(event, _FROM_THE_USER):
+        if isinstance(event, _FROM_THE_CALLER):
             turns.last_activity = state.now
         if isinstance(event, ExternalStarted):
             if not state.in_turn and not state.speaking:
                 turns.onset = state.now
             state.last_sound = state.now
-            state.words.note_speech()
-            turns.user_went_on()
+            self._told_final = False
+            turns.caller_went_on()
         elif isinstance(event, ExternalStopped) and state.speech.ended <= state.turn_start:
             state.last_sound = state.now
+            if not self._told_final:
+                state.words.backlog.note_unheard(state.now_s)
         turns.poll(event)
+        if isinstance(event, StreamEnded):
+            self._stream_ended = True
+            self._stop_listening(_STREAM_ENDED)
 
     def _drop(self, event: Event) -> None:
         if isinstance(event, Transcript):  # so that its words don't return in a later transcript
-            self.state.words.add(event)
+            self.state.words.close_abandoned(event, self.state.now_s)
+            self.state.words.add(event, self.state.now_s)
             self.state.words.use_up()
 
     def _update_mute(self) -> None:
         state = self.state
-        if not self._mute or any(rule(state) for rule in self._mute) == state.muted:
+        if any(rule(state) for rule in self._mute) == state.muted:
             return
         if not state.muted:
-            if state.speaking:
-                self._decide(Kind.SPEECH_STOPPED, reason="muted", since=state.speech.began)
-            state.speech.silence()
-            self._turns.cut_short("muted")
+            self._stop_listening("muted")
         state.muted = not state.muted
         self._decide(Kind.MUTED if state.muted else Kind.UNMUTED)
+
+    def _stop_listening(self, reason: str) -> None:
+        state = self.state
+        if state.speaking:
+            self._decide(Kind.SPEECH_STOPPED, reason=reason, since=state.speech.began)
+        state.speech.silence()
+        closing = state.words.give_up()
+        if reason == _STREAM_ENDED:
+            self._turns.tell(closing)
+        self._turns.cut_short(reason)
 
     def _decide(self, kind: Kind, **details: Any) -> None:
         state = self.state

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from numpy.typing import ArrayLike
 
 from voicekit.audio import FLOOR_DBFS, SAMPLE_RATE, Samples
+from voicekit.errors import InputError
 from voicekit.models.silero import HOP
 
 FRAME_S = HOP / SAMPLE_RATE
 WORD_LAG_S = 0.3  # how long after its end a good recogniser sends a word
+_LONGEST_PAUSE_S = 600
 
 
 class Event:
@@ -19,10 +21,29 @@ class Event:
 
 @dataclass(frozen=True, eq=False)
 class Audio(Event):
-    """16 kHz microphone samples, any number, and what the bot played during the same samples."""
+    """The caller's next samples, any number, and what the agent played during the same samples.
 
-    samples: ArrayLike = field(repr=False)
-    playback: ArrayLike | None = field(default=None, repr=False)
+    Each is an array, or 16-bit little-endian bytes, at the controller's `sr`.
+    """
+
+    samples: ArrayLike | bytes = field(repr=False)
+    playback: ArrayLike | bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class StreamPaused(Event):
+    """No audio has come for this long, as when a line sends nothing in silence. Time moves on."""
+
+    seconds: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seconds <= _LONGEST_PAUSE_S:
+            raise InputError(f"a pause lasts 0 to {_LONGEST_PAUSE_S} seconds, not {self.seconds}")
+
+
+@dataclass(frozen=True)
+class StreamEnded(Event):
+    """No more audio is coming, so the turn ends now and is answered with the words that it has."""
 
 
 @dataclass(slots=True)

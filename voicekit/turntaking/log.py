@@ -1,6 +1,7 @@
 """A call's events and decisions as JSON Lines, and replaying them."""
 
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +17,8 @@ from voicekit.turntaking.events import Event, Frame
 
 VERSION = 1
 _FRAMES_PER_LINE = 250
-_EVENTS = {kind.__name__: kind for kind in Event.__subclasses__() if kind is not events.Audio}
+_AS_FRAMES = (events.Audio, events.StreamPaused)
+_EVENTS = {kind.__name__: kind for kind in Event.__subclasses__() if kind not in _AS_FRAMES}
 
 
 def decision_record(decision: Decision, audio: str = "") -> dict[str, Any]:
@@ -32,12 +34,20 @@ def decision_record(decision: Decision, audio: str = "") -> dict[str, Any]:
     }
 
 
+def _private(path: str, flags: int) -> int:
+    """A log holds what callers said, so only its owner may read it."""
+    descriptor = os.open(path, flags, 0o600)
+    if Path(path).is_file():
+        Path(path).chmod(0o600)
+    return descriptor
+
+
 class DecisionLog:
     """Give one to a controller as `log`. `audio` names the call's recording."""
 
     def __init__(self, path: AnyPath, audio: AnyPath = "") -> None:
         try:  # by lines, so that a crash loses no decision
-            self._file = Path(path).open("w", buffering=1, encoding="utf-8")  # noqa: SIM115
+            self._file = open(path, "w", 1, "utf-8", opener=_private)  # noqa: SIM115
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from error
         self._audio = str(audio)

@@ -45,7 +45,7 @@ class Rehearsal:
     def lanes(self) -> list[Lane]:
         """The caller's speech, each strategy's vote, the turn, the answers and the agent."""
         lanes = decision_lanes(self.decisions, self.duration_s, self.strategies)
-        return [*lanes, Lane("bot", self.bot, "agent")]
+        return [*lanes, Lane("agent", self.bot, "agent")]
 
 
 def sketch(

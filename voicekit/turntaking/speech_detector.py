@@ -1,16 +1,17 @@
 """Live audio to frames that carry Silero's probability of speech."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from voicekit.audio import FLOOR_DBFS, Samples, as_samples
-from voicekit.errors import InputError
+from voicekit.audio import FLOOR_DBFS, SAMPLE_RATE, Samples
 from voicekit.models import silero
 from voicekit.models.silero import HOP, WINDOW
 from voicekit.turntaking.events import Audio, Frame
+from voicekit.turntaking.intake import Intake, Piece
 
 _CONTEXT = WINDOW - HOP
 _RESET_AFTER = 64  # frames: about 2 s
@@ -26,7 +27,8 @@ class SpeechDetector:
     reset every two seconds of audio, or as soon after as there is clearly no speech.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, sr: int = SAMPLE_RATE) -> None:
+        self.intake = Intake(sr)
         self.state = silero.fresh_state()
         self._waiting = np.zeros(_CONTEXT, np.float32)
         self._playback: Samples | None = None
@@ -35,7 +37,22 @@ class SpeechDetector:
 
     def push(self, audio: Audio) -> list[Frame]:
         """The frames that this audio completes."""
-        windows, playback = self.cut(*checked(audio))
+        return self._score(self.intake.take(self.intake.check(audio)))
+
+    def pause(self, seconds: float) -> Iterator[Frame]:
+        """The frames that this much silence completes."""
+        sr = self.intake.sr
+        for left in range(round(seconds * sr), 0, -sr):
+            yield from self.push(Audio(np.zeros(min(left, sr), np.float32)))
+
+    def flush(self) -> list[Frame]:
+        """The frames of the audio that is still held back, the last filled up with silence."""
+        frames = self._score(self.intake.drain())
+        missing = (_CONTEXT - len(self._waiting)) % HOP
+        return frames + self._score((np.zeros(missing, np.float32), None))
+
+    def _score(self, piece: Piece) -> list[Frame]:
+        windows, playback = self.cut(*piece)
         probabilities: list[float] = []
         while (done := len(probabilities)) < len(windows):
             run = windows[done : done + self._until_reset]
@@ -81,16 +98,14 @@ class SpeechDetector:
         return np.concatenate([self._playback, fresh])
 
 
-def checked(audio: Audio) -> tuple[Samples, Samples | None]:
-    samples = as_samples(audio.samples)
-    if audio.playback is None:
-        return samples, None
-    playback = as_samples(audio.playback)
-    if len(playback) != len(samples):
-        raise InputError(
-            f"playback: {len(playback)} samples beside the microphone's {len(samples)}"
-        )
-    return samples, playback
+def score_together(detectors: list[SpeechDetector], windows: Samples) -> list[float]:
+    """One window of each of several streams, in one run of the model."""
+    states = np.concatenate([detector.state for detector in detectors], axis=2)
+    scores, states = silero.score_windows(windows, states)
+    probabilities: list[float] = scores.tolist()
+    for row, detector in enumerate(detectors):
+        detector.advance(probabilities[row : row + 1], states[:, :, row : row + 1].copy())
+    return probabilities
 
 
 def frames_from(

@@ -4,10 +4,19 @@ import math
 from collections.abc import Sequence
 
 from voicekit.errors import InputError
-from voicekit.text import plain_words
+from voicekit.text import plain_words, split_words
 from voicekit.turntaking.events import Event, ExternalStarted, SpeechStarted, Transcript, TurnEnded
 from voicekit.turntaking.state import CallState
 from voicekit.turntaking.strategy import Dismiss, Start, StartStrategy
+
+__all__ = [
+    "ExternalStart",
+    "MinWordsStart",
+    "TranscriptStart",
+    "VadStart",
+    "WakePhraseStart",
+    "plain_words",
+]
 
 _WAKE_MEMORY = 250  # characters
 
@@ -101,4 +110,4 @@ class WakePhraseStart(_Starter):
 
 
 def _spaced(text: str) -> str:
-    return " ".join(plain_words(text.replace(",", " ").replace("-", " ")))
+    return " ".join(split_words(text)).replace("'", "")

@@ -25,7 +25,7 @@ from voicekit.turntaking.words import Words
 class Limits:
     """Seconds after which the controller moves on, whatever the strategies say."""
 
-    stt_wait_s: float
+    stt_wait_s: float | None  # None: as long as this recogniser has shown that it needs
     stop_timeout_s: float
     hard_cap_s: float
     longest_turn_s: float
@@ -40,7 +40,7 @@ class CallState:
         self.limits = limits
         self.now = 0  # samples heard
         self.speech = speech
-        self.words = Words()
+        self.words = Words(limits.stt_wait_s)
         self.realtime = realtime  # the model hears the audio itself, so nothing waits for text
         self.in_turn = False
         self.turn_start = 0
@@ -74,7 +74,7 @@ class CallState:
 
     @property
     def stalled_s(self) -> float:
-        """Seconds since the turn's last new word or, where words don't stream in, clear voice."""
+        """Seconds since the turn's last new word or stretch of clear voice."""
         return (self.now - self.last_progress) / SAMPLE_RATE
 
     @property
@@ -99,10 +99,13 @@ class CallState:
 
     @property
     def text_settled(self) -> bool:
-        """Whether a final transcript covers the last speech, or is overdue."""
-        if self.realtime or self.silence_s >= self.limits.stt_wait_s:
-            return True
-        return bool(self.text) and self.words.final_since_speech
+        """Whether final transcripts cover all the speech so far, or are overdue."""
+        return self.realtime or not self.words.backlog.owed
+
+    @property
+    def awaits_words(self) -> bool:
+        """Whether more words are on their way, so that it is too soon to judge the text."""
+        return not self.realtime and self.words.backlog.is_worth_holding(self.silence_s)
 
     @property
     def text_ready(self) -> bool:
@@ -126,10 +129,12 @@ class CallState:
         self._audio = deque(self._audio, maxlen=-(-to_samples(seconds) // HOP))
 
     def note_frame(self, frame: Frame) -> None:
-        self.speech.push(frame, self.now, self.now if self.bot_speaking else self.bot_spoke)
-        if self.speech.ended == self.now:
-            self.last_sound = self.now
-            self.words.note_speech()
+        speech, now = self.speech, self.now
+        speech.push(frame, now, now if self.bot_speaking else self.bot_spoke)
+        if speech.ended == now:
+            self.last_sound = now
+            began_s = speech.began / SAMPLE_RATE
+            self.words.backlog.note_speech(began_s, now / SAMPLE_RATE, speech.voice)
         if self._audio.maxlen and frame.samples is not None:
             self._audio.append(frame.samples.copy())  # a view would keep its whole chunk alive
 

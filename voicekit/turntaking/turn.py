@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from voicekit.audio import SAMPLE_RATE
 from voicekit.turntaking.answers import Answers
+from voicekit.turntaking.backlog import LONGEST_STALL_S
 from voicekit.turntaking.ballot import Ballot
 from voicekit.turntaking.decisions import Kind
-from voicekit.turntaking.events import Event, TurnEnded
+from voicekit.turntaking.events import Event, ExternalStarted, SpeechStarted, Transcript, TurnEnded
 from voicekit.turntaking.state import CallState
 from voicekit.turntaking.strategy import (
     Dismiss,
@@ -43,6 +44,18 @@ class Turns:
         self._holds: dict[int, tuple[float, Hold]] = {}  # with the sample at which each is due
         self._judged: int | None = None  # the answer on which a standing vote rests
         self._interrupts = self._stopped_bot = False
+        self._overruled = False  # a dismissal has cleared start votes
+
+    def tell(self, transcripts: list[Transcript]) -> None:
+        """Put words to the strategies, unless they belong to a turn that has stopped."""
+        state = self._state
+        for transcript in () if self.awaiting_text else transcripts:
+            # Words come late, so the votes that were cleared may have been for this speech.
+            spoke = state.now - state.speech.ended < LONGEST_STALL_S * SAMPLE_RATE
+            if self._overruled and spoke and transcript.text and not state.in_turn:
+                self._overruled = False
+                self.poll(SpeechStarted())
+            self.poll(transcript)
 
     def poll(self, event: Event) -> None:
         """Let every strategy hear an event, and note the votes."""
@@ -55,7 +68,7 @@ class Turns:
                 dismissal = self.starts.name(position), vote
             elif not isinstance(vote, Start):
                 raise _wrong_vote(starter, vote, "Start or Dismiss")
-            elif not state.in_turn and not state.muted and position not in self.starts.votes:
+            elif position not in self.starts.votes and self._may_open(event):
                 self.starts.votes[position], self.last_activity = vote, state.now
                 self._decide(Kind.VOTE, strategy=self.starts.name(position), reason=vote.reason)
         if self.starts.votes and (winner := self.starts.winner()):
@@ -74,27 +87,34 @@ class Turns:
         if dismissal:
             self._dismiss(*dismissal)
 
+    def _may_open(self, event: Event) -> bool:
+        state = self._state
+        if state.in_turn or state.muted:
+            return False
+        # The speech and the words of a turn that has just stopped can't open another.
+        return not self.awaiting_text or state.speaking or isinstance(event, ExternalStarted)
+
     def settle(self) -> None:
         """Do what the votes and the time now call for."""
         state = self._state
         if state.in_turn:
             self._settle_open_turn()
         if self.awaiting_text:
-            if state.text_settled:
+            if state.text_settled or state.stalled_s >= state.limits.hard_cap_s:
                 self._conclude()
         elif not state.in_turn and (self.onset is not None or self.starts.votes or state.text):
             quiet_s = (state.now - self.last_activity) / SAMPLE_RATE
             if quiet_s >= state.limits.stop_timeout_s or len(state.text) > _MOST_UNCLAIMED:
                 self._forget()
 
-    def user_went_on(self) -> None:
+    def caller_went_on(self) -> None:
         """New speech voids the stop votes so far, and any answer that was begun."""
         state = self._state
         self.clear_stop_votes()
         if state.in_turn and state.answer is not None:
-            self._answers.cancel("the user went on")
+            self._answers.cancel("the caller went on")
             if self._interrupts:
-                self._decide(Kind.INTERRUPTION, reason="the user went on")
+                self._decide(Kind.INTERRUPTION, reason="the caller went on")
 
     def clear_stop_votes(self) -> None:
         if self.stops.votes or self._holds:
@@ -119,9 +139,11 @@ class Turns:
     def cut_short(self, reason: str) -> None:
         """End the turn now, and answer the words that there are."""
         if self._state.in_turn:
-            self._close("", Stop(reason))
+            self._stop("", Stop(reason))
         if self.awaiting_text and self._state.text:
             self._conclude()
+        elif self._stopped_bot:
+            self._resume("", reason)
         self._answers.cancel(reason)
         self._forget()
 
@@ -129,8 +151,9 @@ class Turns:
         state = self._state
         self._interrupts = all(cast.interrupt for cast in self.starts.votes.values())
         self.starts.votes.clear()
+        self._overruled = False
         if self.awaiting_text:  # the unanswered words become the beginning of this turn
-            self._answers.cancel("the user went on")
+            self._answers.cancel("the caller went on")
         state.in_turn, state.over_bot, self.awaiting_text = True, state.bot_speaking, None
         state.turn_start = state.now if self.onset is None else self.onset
         if self.onset is None and not state.speaking:
@@ -171,7 +194,8 @@ class Turns:
 
     def _settle_open_turn(self) -> None:
         state, limits = self._state, self._state.limits
-        self._answers.expire()
+        if state.answer is not None:
+            self._answers.expire()
         if self._judged not in (None, state.answer):
             self._clear_votes_on_answer()
         for position, (due, hold) in self._holds.items():
@@ -179,12 +203,12 @@ class Turns:
                 self._cast(position, hold.then)
         # Not even while a sound is too young to be believed: the user may be going on.
         quiet = not state.speaking and not state.speech.run
-        winner = self.stops.winner()
+        winner = self.stops.winner() if self.stops.votes else None
         if winner and (quiet or winner[1].despite_sound):
             self._close(*winner)
-        elif state.stalled_s >= limits.hard_cap_s:
+        elif state.now - state.last_progress >= limits.hard_cap_s * SAMPLE_RATE:
             self._close("", Stop("hard cap", limits.hard_cap_s))
-        elif state.turn_s >= limits.longest_turn_s:
+        elif state.now - state.turn_start >= limits.longest_turn_s * SAMPLE_RATE:
             self._close("", Stop("longest turn", limits.longest_turn_s))
         elif not quiet:
             return
@@ -204,13 +228,16 @@ class Turns:
         return True
 
     def _close(self, strategy: str, vote: Stop) -> None:
+        self._stop(strategy, vote)
+        if vote.despite_sound or not strategy:  # a limit ran out: there is no more to wait for
+            self._conclude()
+
+    def _stop(self, strategy: str, vote: Stop) -> None:
         self._decide(
             Kind.TURN_STOPPED, strategy=strategy, reason=vote.reason, budget_s=vote.budget_s
         )
         self.awaiting_text = replace(vote, prompt=vote.prompt or self._prompt_from_waiters())
         self._end_turn()
-        if self._state.speaking or not strategy:  # a limit ran out: there is no more to wait for
-            self._conclude()
 
     def _prompt_from_waiters(self) -> str:
         """Left alone, an overruled model might still reply "wait", and nobody would speak."""
@@ -223,21 +250,27 @@ class Turns:
     def _conclude(self) -> None:
         assert self.awaiting_text
         interrupted = self._stopped_bot or not self._state.bot_has_finished
-        self._answers.conclude(self.awaiting_text.prompt, interrupted)
+        answered = self._answers.conclude(self.awaiting_text.prompt, interrupted)
+        if self._stopped_bot and not answered and not self._state.realtime:
+            self._resume("", "nothing to answer")  # or each side would wait for the other
         self._forget()
+
+    def _resume(self, strategy: str, reason: str) -> None:
+        self._decide(Kind.RESUME, strategy=strategy, reason=reason)
+        self._state.bot_thinking = not self._state.bot_speaking
 
     def _dismiss(self, strategy: str, vote: Dismiss) -> None:
         if self._state.in_turn:
             self._answers.cancel(vote.reason)
             self._decide(Kind.TURN_DISMISSED, strategy=strategy, reason=vote.reason)
             if self._stopped_bot:
-                self._decide(Kind.RESUME, strategy=strategy, reason=vote.reason)
-                self._state.bot_thinking = not self._state.bot_speaking
+                self._resume(strategy, vote.reason)
             self._end_turn()
         elif self.awaiting_text:
             return
         elif self._state.text or self.onset is not None:
             self._decide(Kind.IGNORED, strategy=strategy, reason=vote.reason, since=self.onset)
+        self._overruled |= bool(self.starts.votes)
         self._forget()
 
     def _end_turn(self) -> None:

@@ -1,52 +1,144 @@
-"""A turn's text, pieced together from interim and final transcripts."""
+"""A turn's text, pieced together from transcripts, whatever the recogniser's habits."""
 
-from voicekit.text import letters, plain_words
+import math
+from difflib import SequenceMatcher
+
+from voicekit.text import after_words, letters, speaking_time_s, split_words, written_words
+from voicekit.turntaking.backlog import LONGEST_LAG_S, LONGEST_STALL_S, Backlog
 from voicekit.turntaking.events import Transcript
 
-__all__ = ["Words", "plain_words"]
+_BETWEEN_PHRASES_S = 0.35  # a pause and a word
+_FIRST_INTERIM = 3  # words, at most
+_ALIKE = 0.6
+_COMPARED = 80  # letters
 
 
 class Words:
-    """The words that no turn has used up yet."""
+    """The words that no turn has used up yet.
 
-    def __init__(self) -> None:
+    Strategies are told of them as an orderly recogniser would send them: nothing twice, and each
+    phrase closed by one final transcript that holds its words.
+    """
+
+    def __init__(self, fixed_wait_s: float | None = None) -> None:
+        self.backlog = Backlog(fixed_wait_s)
         self.text = ""
         self.pending = False  # an interim transcript is still to be made final
-        self.final_since_speech = False
         self.streamed = False  # the recogniser has shown that it sends words as they are spoken
-        self._final: list[str] = []
-        self._hypothesis: list[str] = []
-        self._used: list[str] = []  # the part of the hypothesis that an earlier turn took
-        self._spoken_since = False
+        self.last_word_s = -math.inf  # the latest word ended no sooner than this
+        self._earlier = ""  # the text of the phrases before the latest
+        self._phrase = ""  # the latest, as the recogniser has it
+        self._phrase_at_s = -math.inf  # when it last changed
+        self._is_final = True
+        self._used = 0  # words of it that an earlier turn took
+        self._told = 0  # words of it that strategies have had as final
         self._most = 0
 
-    def add(self, transcript: Transcript) -> tuple[Transcript, bool]:
-        """The transcript without the words already used, and whether the text has grown."""
-        heard = transcript.text.split() if letters(transcript.text) else []
-        fresh = heard[self._repeated(heard) :]
-        self.text = " ".join(self._final + fresh)
-        self.pending = bool(fresh) and not transcript.final
-        self.final_since_speech = transcript.final
-        self.streamed |= self.pending
-        self._hypothesis = [] if transcript.final else heard
-        if transcript.final:
-            self._final += fresh
-            self._used = []
-        # Against the longest so far, so that a recogniser that dithers shows no progress.
-        grown = len(self.text) > self._most
-        self._most = max(self._most, len(self.text))
-        return Transcript(" ".join(fresh), transcript.final), grown
+    def close_abandoned(self, transcript: Transcript, now_s: float) -> list[Transcript]:
+        """Before `add`: if this begins a new phrase, the final that the last one never had."""
+        text, final = transcript.text, transcript.final
+        if self._is_final or not letters(text) or not self._is_new_phrase(text, final, now_s):
+            return []
+        if self.pending:
+            self.backlog.note_phrase(self._phrase, self._phrase_at_s, final=False)
+        self._is_final, self._phrase_at_s = True, -math.inf
+        return self._close()
 
-    def note_speech(self) -> None:
-        self._spoken_since, self.final_since_speech = True, False
+    def add(self, transcript: Transcript, now_s: float) -> list[Transcript]:
+        """Take what the recogniser sent, and give what strategies should hear of it."""
+        text, final = " ".join(transcript.text.split()), transcript.final
+        if not letters(text):
+            if self._is_final or not final:
+                return []
+            text = self._phrase  # an empty final lets the interim words stand
+        if self._is_final and final and self._is_sent_again(text, now_s):
+            self._phrase, self._used = text, self._used and len(written_words(text))
+            self._write()
+            return []
+        if self._is_final:
+            self._earlier, self._phrase, self._used, self._told = self.text, "", 0, 0
+        if text != self._phrase or final:
+            self._phrase, self._phrase_at_s, self._is_final = text, now_s, final
+        if self._write():
+            self.last_word_s = max(self.last_word_s, self.backlog.note_new_word(now_s))
+        fresh = after_words(text, self._told)
+        self.pending = bool(fresh) and not final
+        self.streamed |= self.pending
+        if self.pending and not self.backlog.owed:
+            self.backlog.note_unheard(now_s)
+        elif final and fresh:
+            self.backlog.note_phrase(fresh, now_s, final=True)
+        return [Transcript(fresh, final)]
+
+    def give_up(self) -> list[Transcript]:
+        """Wait no longer: the words that there are become final."""
+        self.backlog.give_up(self.pending)
+        return self._close()
 
     def use_up(self) -> None:
-        self._used, self._spoken_since = self._hypothesis, False
-        self.text, self.pending, self._final, self._most = "", False, [], 0
+        if self.pending:
+            self.backlog.note_phrase(self._phrase, self._phrase_at_s, final=False)
+        self._used = self._told = len(written_words(self._phrase))
+        self.text, self.pending, self._earlier, self._most = "", False, "", 0
 
-    def _repeated(self, heard: list[str]) -> int:
-        if not self._spoken_since:
-            return len(self._used)  # with no new speech, a change is only a correction
-        pairs = list(zip(heard, self._used, strict=False))
-        agreeing = sum(letters(new) == letters(old) for new, old in pairs)
-        return len(pairs) if 2 * agreeing >= len(pairs) else 0
+    def _close(self) -> list[Transcript]:
+        if not self.pending:
+            return []
+        fresh = after_words(self._phrase, self._told)
+        self.pending, self._told = False, len(written_words(self._phrase))
+        return [Transcript(fresh, final=True)]
+
+    def _write(self) -> bool:
+        """Whether the text is longer than ever, so that a recogniser that dithers shows no news."""
+        self.text = f"{self._earlier} {after_words(self._phrase, self._used)}".strip()
+        grown = len(self.text) > self._most
+        self._most = max(self._most, len(self.text))
+        return grown
+
+    def _is_sent_again(self, text: str, now_s: float) -> bool:
+        """Of a final straight after a final: is it the same phrase, perhaps formatted?"""
+        after_s = now_s - self._phrase_at_s
+        if after_s > LONGEST_STALL_S:
+            return False
+        if self.backlog.has_finished_speech(now_s):  # then the caller may have said it again
+            queued = text == self._phrase and not after_s
+            if queued or after_s > speaking_time_s(text) + _BETWEEN_PHRASES_S / 2:
+                return False
+        if letters(text) == letters(self._phrase):
+            return after_s < LONGEST_LAG_S or len(written_words(text)) > 1
+        old, new = split_words(self._phrase), split_words(text)
+        in_digits = any(map(str.isdigit, new)) and not any(map(str.isdigit, old))
+        rewritten = in_digits and (old[0] == new[0] or old[-1] == new[-1])
+        return after_s < LONGEST_LAG_S and rewritten
+
+    def _is_new_phrase(self, text: str, final: bool, now_s: float) -> bool:
+        """Of a transcript after an interim one: has the recogniser begun again without a final?"""
+        after_s, owed = now_s - self._phrase_at_s, self.backlog.owed
+        if after_s < _BETWEEN_PHRASES_S:
+            return False
+        old, new = len(written_words(self._phrase)), len(written_words(text))
+        if self.pending and new > max(old, _FIRST_INTERIM):
+            return False
+        alike = _begin_alike(self._phrase, text)
+        shrunk = speaking_time_s(text) < _ALIKE * speaking_time_s(self._phrase)
+        if self.pending:
+            spoke_again = len(owed) > 1
+            if final:
+                return spoke_again and shrunk and not alike
+            begins = new <= min(old, _FIRST_INTERIM)
+            return (shrunk and spoke_again) or (begins and not alike and (shrunk or spoke_again))
+        # The old phrase was given up, or used.
+        if not any(it.heard for it in owed):
+            return not alike and after_s > LONGEST_STALL_S
+        if shrunk or not alike:
+            return True
+        fits = speaking_time_s(text) <= 2 * sum(it.length_s for it in owed)
+        said_again = new <= old or (final and old == 1)
+        return fits and said_again and after_s > self.backlog.usual_wait_s
+
+
+def _begin_alike(first: str, second: str) -> bool:
+    one, other = letters(first), letters(second)
+    length = min(len(one), len(other), _COMPARED)
+    one, other = one[:length], other[:length]
+    return one == other or SequenceMatcher(None, one, other).ratio() >= _ALIKE

@@ -91,7 +91,7 @@ def test_a_mistake_costs_points_and_shows_its_moment(check, right, wrong, kind):
     assert result.kind == kind
     (mark,) = result.chart.marks
     assert result.chart.window[0] < mark.time_s <= result.chart.window[1]
-    assert {"caller", "turn", "bot"} <= {lane.name for lane in result.chart.lanes}
+    assert {"caller", "turn", "agent"} <= {lane.name for lane in result.chart.lanes}
 
 
 def test_the_lessons_failures_really_happen():

@@ -1,15 +1,20 @@
 """Each lab's export in a live call, with the agent's voice coming back into the microphone."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from autograder.testing import solution
 from voicekit import InputError
 from voicekit.audio import to_samples
+from voicekit.call import Spoken
 from voicekit.calls import Tape, bank
 from voicekit.echo.frames import fit
+from voicekit.endpointing.transcripts import timed_words
 from voicekit.live import Conversation, Detector, Recordings
-from voicekit.turntaking import times_of
+from voicekit.text import split_words
+from voicekit.turntaking import run, sketch, times_of
 
 EXPORTS = {
     "turns": ("lab1-turns", "detect_turns", 0),
@@ -47,3 +52,15 @@ def test_a_recording_never_replaces_another_or_leaves_its_folder(tmp_path):
     assert recordings.mark("a", [(0.1, 0.4)]).turns == recordings.load("a").truth.turns
     with pytest.raises(InputError, match="muted"):
         recordings.add(0 * sound)
+
+
+def test_a_learners_code_gets_the_corrected_words():
+    heard = []
+    listener = SimpleNamespace(push=lambda chunk: heard.extend(chunk.words))
+    said = ["i", "want", "to", "return", "the", "lamp"]
+    words = [Spoken(1 + n / 4, 1.25 + n / 4, word) for n, word in enumerate(said)]
+    for finals in ("sent", "empty", "twice", "lost"):
+        controller = Detector(endpointer=lambda: listener).build()
+        run(controller, sketch(6, [(1, 2.5)]), timed_words(words, revises=1, finals=finals))
+        assert heard == said == split_words(controller.state.text)
+        heard.clear()

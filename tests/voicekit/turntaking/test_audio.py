@@ -2,9 +2,12 @@
 
 import copy
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +15,7 @@ import voicekit
 from benchmarks.backgrounds import backgrounds
 from voicekit import InputError
 from voicekit.calls import bank, build_call, sounds, spoken
+from voicekit.endpointing import Endpointer
 from voicekit.turntaking import (
     Audio,
     Decision,
@@ -21,6 +25,8 @@ from voicekit.turntaking import (
     SpeechDetector,
     SpeechTimeoutStop,
     StartStrategy,
+    StreamEnded,
+    StreamPaused,
     Transcript,
     TurnController,
     frames_of,
@@ -159,14 +165,17 @@ def test_the_log_says_when_why_and_where_and_replays_without_the_model(call, tmp
     with DecisionLog(path, "call.wav") as log:
         verdicts = iter([0.1, 0.9, 0.9, 0.9])
         stop = SmartTurnStop(lambda *_: next(verdicts))
-        decisions = run(TurnController(stop=stop, log=log), frames, words)
+        decisions = run(TurnController(stop=stop, log=log, stt_wait_s=0.1), frames, words)
     lines = [json.loads(line) for line in path.read_text().splitlines()]
     (stop,) = [line for line in lines if line.get("decision") == "turn_stopped"]
     assert (stop["reason"], stop["budget_s"]) == ("complete (0.90)", 0.192)
     assert stop["text"] == "naïve words" and stop["audio"]["file"] == "call.wav"
     assert 0 < stop["audio"]["start_s"] < stop["audio"]["end_s"] == stop["time_s"]
     assert {line["version"] for line in lines} == {1}
-    assert replay(path, TurnController(stop=SmartTurnStop(lambda *_: 1 / 0))) == decisions
+    assert (
+        replay(path, TurnController(stop=SmartTurnStop(lambda *_: 1 / 0), stt_wait_s=0.1))
+        == decisions
+    )
 
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
     assert [it for it in read_log(path) if isinstance(it, Decision)] == decisions
@@ -186,3 +195,59 @@ def test_a_bad_log_is_named(tmp_path, content, message):
     (tmp_path / "log").write_bytes(content)
     with pytest.raises(InputError, match=message):
         replay(tmp_path / "log", quick())
+
+
+@pytest.mark.parametrize("sr", [8000, 44_100, 48_000])
+def test_any_rate_as_arrays_or_as_bytes_cut_anywhere(call, sr):
+    pcm = (soxr.resample(call, RATE, sr) * 32767).astype("<i2")
+    whole = quick(sr=sr).push(Audio(pcm))
+    assert times_of(whole) == pytest.approx(times_of(run(quick(), call)), abs=0.2)
+    controller, data = quick(sr=sr), pcm.tobytes()
+    pieces = [Audio(data[first : first + 1999]) for first in range(0, len(data), 1999)]
+    assert [it for piece in pieces for it in push_batch({controller: piece})[controller]] == whole
+
+
+@pytest.mark.parametrize("sr", [RATE, 48_000])
+def test_a_stream_that_pauses_or_ends_still_ends_its_turn(sr):
+    line = soxr.resample(spoken(bank.find("How late", "john")), RATE, sr)
+    ends = []
+    for finish in (lambda it: it.push(np.zeros(3 * sr)), lambda it: it.pause(3), Endpointer.end):
+        endpointer = Endpointer("two-budget", sr=sr)
+        assert endpointer.push(line) + endpointer.transcript("How late are you open?") == []
+        ends += finish(endpointer)
+    silent, paused, ended = ends
+    assert paused == silent and ended.text == paused.text == "How late are you open?"
+    assert ended.time_s == pytest.approx(len(line) / sr, abs=0.04)
+
+
+def test_words_that_come_after_the_end_of_the_stream_are_answered():
+    controller = quick()
+    events = [Audio(spoken(bank.find("How late", "john"))), StreamEnded(), Transcript("Hi", True)]
+    decisions = [it for event in events for it in controller.push(event)]
+    assert [it.text for it in decisions if it.kind == "answer"] == ["Hi"]
+
+
+@pytest.mark.parametrize("mistake", [lambda: quick(sr=16), lambda: StreamPaused(-1)])
+def test_an_impossible_rate_or_pause_is_refused(mistake):
+    with pytest.raises(InputError):
+        mistake()
+
+
+def test_a_log_of_the_first_release_replays(first_release, tmp_path):
+    path = tmp_path / "call.jsonl"
+    code = f"""
+from voicekit.turntaking import *
+with DecisionLog({str(path)!r}) as log:
+    words = [(1.6, Transcript("hello")), (2.3, Transcript("Hello there.", True))]
+    run(TurnController(stop=SpeechTimeoutStop(), log=log), sketch(4, [(1, 2)]), words)
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=first_release, check=True)
+    logged = [it for it in read_log(path) if isinstance(it, Decision)]
+    assert logged[-1].kind == "answer"
+    assert replay(path, TurnController(stop=SpeechTimeoutStop())) == logged
+
+
+def test_a_log_is_private(tmp_path):
+    (path := tmp_path / "call.jsonl").touch(0o644)
+    DecisionLog(path).close()
+    assert path.stat().st_mode & 0o777 == 0o600

@@ -82,10 +82,11 @@ def test_the_answer_waits_for_the_final_transcript():
     assert of(decisions, "answer")[0].text == "to Austin"
 
 
-def test_an_overdue_final_is_not_waited_for_and_opens_no_second_turn():
-    words = [(1.8, Transcript("to Boston")), (4, final("To Austin."))]
-    decisions = run(timeout(), sketch(12, [(1, 2)]), words)
-    assert times_of(decisions, "answer") == near(3)
+@pytest.mark.parametrize(("stt_wait_s", "expected"), [(1, 3), (None, 4)])
+def test_an_overdue_final_is_not_waited_for_and_opens_no_second_turn(stt_wait_s, expected):
+    words = [(1.8, Transcript("to Boston")), (5, final("To Austin."))]
+    decisions = run(timeout(stt_wait_s=stt_wait_s), sketch(12, [(1, 2)]), words)
+    assert times_of(decisions, "answer") == near(expected)
     assert len(of(decisions, "turn_started")) == 1
 
 
@@ -387,4 +388,4 @@ def test_lanes_show_each_vote_until_it_is_spent():
     spans = {lane.name: [time for span in lane.spans for time in span[:2]] for lane in call.lanes()}
     assert spans["SpeechTimeoutStop 1"] == near(2.4, 3.2)
     assert spans["turn"] == near(1.1, 3.2)
-    assert spans["bot"] == near(3.65, 5.65)
+    assert spans["agent"] == near(3.65, 5.65)

@@ -124,7 +124,7 @@ def smart(analyzer, words=(), **options):
 def test_smart_turn_stop():
     assert smart(lambda *_: 0.9) == near(2.2)
     assert smart(lambda *_: 0.9, words=[(2.6, final("hi"))]) == near(2.6)
-    assert smart(lambda *_: 0.9, words=[(1.9, Transcript("hi"))]) == near(3)
+    assert smart(lambda *_: 0.9, words=[(1.9, Transcript("hi"))]) == near(4)
     assert smart(lambda *_: 0.1) == near(5.2)
     assert smart(lambda *_: 1 / 0) == near(5.2)
     assert smart(lambda *_: 0.9, executor=Stalled()) == near(5.2)
