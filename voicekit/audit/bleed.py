@@ -21,8 +21,9 @@ _WINDOW = (np.hanning(2 * STEP) / STEP).astype(np.float32)
 _EDGES = np.rint(np.geomspace(16, 252, 25) - 12).astype(int)  # in bins: 125 Hz to 7.5 kHz
 _FRAMES_A_RUN = 512
 _DELAYS = range(-1, 50)  # frames: up to 0.8 s
-_LEAST_LIKENESS, _LEAST_STANDING_OUT = 0.04, 5.0
-_DECAY, _TAIL = 0.7, 20  # a room's ringing: the power left after each frame, and for how many
+_LEAST_LIKENESS, _LEAST_STANDING_OUT = 0.04, 3.5
+_DECAY, _TAIL_DOUBLINGS = 0.7, 5  # a room's ringing: the power left after a frame, for 32 frames
+_CLEARLY_OWN, _MOST_SPREAD = 10, 2
 _SAME_SOUND = 10 ** (-9 / 10)
 
 
@@ -52,15 +53,19 @@ def noise_floor(bands: Bands) -> Bands:
 def leaks(first: Bands, second: Bands) -> tuple[Leak, Leak, bool]:
     """What each channel holds of the other, and whether the two are one and the same sound."""
     changes = _changes(first), _changes(second)
-    into_first = _leak(first, second, _delay(*changes))
-    into_second = _leak(second, first, _delay(*changes[::-1]))
-    if into_first.gain * into_second.gain < _SAME_SOUND:
-        return into_first, into_second, False
-    # One leak, seen from both ends. The fainter copy is the leak, unless neither is much fainter.
-    nothing, same = Leak(np.zeros_like(first)), min(into_first.gain, into_second.gain) > _SAME_SOUND
-    if into_first.gain < into_second.gain:
-        return into_first, nothing, same
-    return nothing, into_second, same
+    delays = _delay(*changes), _delay(*changes[::-1])
+    found = [_leak(first, second, delays[0]), _leak(second, first, delays[1])]
+    same = min(leak.gain for leak in found) > _SAME_SOUND
+    # Bleed looks like a leak from both ends. The fainter copy is one; the other is measured again
+    # from what is left of its source.
+    sure, doubted = (0, 1) if found[0].gain < found[1].gain else (1, 0)
+    if found[sure].gain:
+        source, heard = (first, second) if sure == 0 else (second, first)
+        own = source * (source > _CLEARLY_OWN * found[sure].power)
+        found[doubted] = _leak(heard, own, delays[doubted])
+        if found[sure].gain * found[doubted].gain > _SAME_SOUND:
+            found[doubted] = Leak(np.zeros_like(heard))
+    return found[0], found[1], same
 
 
 def _changes(bands: Bands) -> Bands:
@@ -92,15 +97,23 @@ def _leak(heard: Bands, source: Bands, delay: int | None) -> Leak:
     if delay is None:
         return Leak(np.zeros_like(heard))
     late = np.pad(np.maximum(source - 2 * noise_floor(source), 0), ((delay + 1, 2), (0, 0)))
-    ringing = late[2:].copy()  # a frame early, since the delay is no whole number of them
-    ringing[:] = np.maximum(ringing, late[1:-1])
-    for lag in range(_TAIL):
-        np.maximum(ringing[lag:], late[: len(late) - 2 - lag] * _DECAY**lag, out=ringing[lag:])
-    ringing = ringing[: len(heard)]
-    above, gains = np.maximum(heard - noise_floor(heard), 0), np.zeros(heard.shape[1], np.float32)
-    for band, (power, cause) in enumerate(zip(above.T, ringing.T, strict=True)):
-        loud = cause > max(np.quantile(cause, 0.99) / 30, TINY)
-        if loud.any():  # a low quantile passes over the moments when both speak
-            gains[band] = np.quantile(power[loud] / cause[loud], 0.4)
-    power = ringing * gains
-    return Leak(power, float(power.sum() / (ringing.sum() + TINY)), max(delay, 0))
+    direct = np.maximum(late[2:], np.maximum(late[1:-1], late[:-2]))[: len(heard)]
+    ringing = direct.copy()
+    for lag in 2 ** np.arange(_TAIL_DOUBLINGS):
+        ringing[lag:] = np.maximum(ringing[lag:], ringing[:-lag] * _DECAY ** int(lag))
+    # The gain is read at the source's peaks, where neither noise nor the room's ringing counts.
+    peaks = (late[1:-1][: len(heard)] >= ringing) & (ringing > ringing.max(axis=0) / 300)
+    above = np.maximum(heard - noise_floor(heard), 0)
+    nearby = np.maximum(above, np.maximum(np.roll(above, 1, axis=0), np.roll(above, -1, axis=0)))
+    # Low quantiles pass over the moments when both speak.
+    lowest, gains = np.array(
+        [
+            np.quantile(power[chosen] / cause[chosen], (0.1, 0.33)) if chosen.any() else (0, 0)
+            for power, cause, chosen in zip(nearby.T, ringing.T, peaks.T, strict=True)
+        ],
+        np.float32,
+    ).T
+    leaked = ringing * gains
+    # A wire's leak is the same in every frame. A room's varies, and needs a wider margin.
+    spread = np.clip(np.median(gains / (lowest + TINY)), 1, _MOST_SPREAD)
+    return Leak(leaked * spread, float(leaked.sum() / (ringing.sum() + TINY)), max(delay, 0))

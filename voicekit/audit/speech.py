@@ -11,44 +11,72 @@ from voicekit.models.silero import HOP
 from voicekit.turntaking import Audio
 from voicekit.turntaking.speech_detector import SpeechDetector
 
+_CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.25
 # Lengths are in frames of 16 ms.
-_LIKELY, _POSSIBLE, _LEAST_LIKELY = 0.5, 0.25, 4
-_EARLIER, _LATER, _GAP, _FADE = 12, 4, 3, 1
-_LEAK_MARGIN, _OWN_SHARE = 5, 0.3
-_NOISE_MARGIN = 3
-_RANGE = 10 ** (-30 / 10)  # of a stretch's peak: fainter sound is breath, or the room
+_LEAST_LIKELY, _LEAST_HEARD, _PAUSE = 28, 7, 12
+_EARLIER, _LATER, _GAP, _AROUND = 10, 5, 3, 40
+_LEAK_MARGIN, _NOISE_MARGIN, _OWN_SHARE, _OWN_BANDS = 3.5, 3, 0.3, 3
+_RANGE_DB, _BREATH_DB = (
+    37,
+    25,
+)  # below a stretch's peak: where a sound ends, and where it is no word
+_FADE_DB_A_FRAME = 8
 _SILERO_POWER = 0.002
 
 
 def own_speech(samples: Samples, bands: Bands, leak: Bands) -> Iterator[tuple[int, int, float]]:
     """The first frame, the frame after the last, and the peak power of each stretch of speech."""
+    floor, total = noise_floor(bands), bands.sum(axis=1)
     own = np.maximum(bands - _LEAK_MARGIN * leak, 0)
-    total, floor = bands.sum(axis=1), noise_floor(bands)
     clear = np.maximum(own - _NOISE_MARGIN * floor, 0).sum(axis=1)
-    theirs = (clear < _OWN_SHARE * total) & (_LEAK_MARGIN * leak.sum(axis=1) > floor.sum() / 2)
+    standing_out = (own > _LEAK_MARGIN * (leak + 2 * floor)).sum(axis=1) >= _OWN_BANDS
+    theirs = (
+        (clear < _OWN_SHARE * total)
+        & ~standing_out
+        & (_LEAK_MARGIN * leak.sum(axis=1) > floor.sum() / 2)
+    )
     theirs = _smoothed(theirs, 5) > 0.7
     # What is the other side's is turned down to the noise, so that Silero never hears it.
     gains = np.where(theirs, np.sqrt(floor.sum() / (total + floor.sum())), 1)
     loud = np.quantile(total * gains**2, 0.995)
     gains *= np.clip(np.sqrt(_SILERO_POWER / (loud + TINY)), 1, 30)
-    probability = _probabilities(samples, gains.astype(np.float32)) * ~theirs
+    probability = _probabilities(samples, gains.astype(np.float32))
 
-    if (quiet := probability < _POSSIBLE).sum() > 30:
-        floor = np.maximum(
-            floor, np.median(bands[quiet & ~theirs | (total <= floor.sum())], axis=0)
-        )
-    clear = np.maximum(own - _NOISE_MARGIN * floor, 0).sum(axis=1) * ~theirs
-    audible = _smoothed((own / floor).mean(axis=1), 1) > 2
-    for start, end in _runs(probability > _POSSIBLE):
-        if (probability[start:end] > _LIKELY).sum() < _LEAST_LIKELY:
-            continue
-        peak = float(clear[start:end].max())
-        first, last = max(start - _EARLIER, 0), end + _LATER
-        sounding = audible[first:last] & (clear[first:last] > peak * _RANGE)
-        sounds = [(first + a, first + b) for a, b in _runs(sounding, _GAP) if b - a > 1]
-        for begins, ends in sounds:
-            if ends > start - _GAP and begins < end:
-                yield begins, ends + _FADE, peak
+    clear *= ~theirs & ((own / floor).mean(axis=1) > 2)
+    for start, end in _spoken(probability):
+        around = slice(max(start - _AROUND, 0), end + _AROUND)
+        background = clear[around][probability[around] <= _POSSIBLE]
+        clatter = float(np.quantile(background, 0.75)) if len(background) > _AROUND else 0.0
+        yield from _sounds(clear, start, end, max(2 * clatter, floor.sum() / 4))
+
+
+def _spoken(probability: NDArray[np.float64]) -> Iterator[tuple[int, int]]:
+    """A short, doubtful sound is a click or a cough, unless it trails off from speech."""
+    in_flow_until = 0
+    for start, end in _runs(probability > _POSSIBLE, _PAUSE):
+        likely = (probability[start:end] > _LIKELY).sum()
+        if probability[start:end].max() >= _CERTAIN or likely >= _LEAST_LIKELY:
+            in_flow_until = end + _AROUND
+            yield start, end
+        elif likely and start < in_flow_until:
+            yield start, end
+
+
+def _sounds(power: Samples, start: int, end: int, noise: float) -> Iterator[tuple[int, int, float]]:
+    """The sounds that Silero's stretch covers or touches. Its own edges are late, and vague."""
+    peak = float(power[start:end].max())
+    faintest = peak * 10 ** (-_RANGE_DB / 10)
+    first, threshold = max(start - _EARLIER, 0), max(noise, faintest)
+    runs = _runs(power[first : end + _LATER] > threshold, _GAP)
+    sounds = [(first + a, first + b) for a, b in runs if b - a > 1]
+    sounds = [(a, b) for a, b in sounds if b > start - _GAP and a < end]
+    breath = peak * 10 ** (-_BREATH_DB / 10)
+    sounds = [(a, b) for a, b in sounds if power[a:b].max() > breath]
+    if sum(b - a for a, b in sounds) >= _LEAST_HEARD:
+        # Speech fades in and out, and the more that noise hides of that, the more is added back.
+        hidden = round(10 * np.log10(threshold / faintest) / _FADE_DB_A_FRAME)
+        for a, b in sounds:
+            yield max(a - 1 - hidden // 3, 0), b + 2 + hidden, peak
 
 
 def _probabilities(samples: Samples, gains: Samples) -> NDArray[np.float64]:

@@ -8,4 +8,4 @@ from voicekit.cli.shell import CommandPackage
 @click.group(cls=CommandPackage, package=__name__)
 @click.version_option(package_name="voice-turn-taking")
 def main() -> None:
-    """Find turns, score endpointers and detect barge-in on recorded calls."""
+    """Audit agents, find turns, score endpointers and detect barge-in on recorded calls."""

@@ -88,7 +88,7 @@ def folder() -> Path:
     """The folder in `VOICEKIT_MODELS`, or else the user's cache."""
     chosen = os.environ.get("VOICEKIT_MODELS")
     return (
-        Path(chosen).expanduser().resolve() if chosen else platformdirs.user_cache_path("voicekit")
+        Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("voicekit")
     )
 
 
