@@ -53,6 +53,12 @@ def find_lab(name: str, additions: str = "") -> Lab:
     )
 
 
+def own_points(name: str, additions: str) -> dict[str, float]:
+    """Of the checks and questions that an instructor's checks.py lists."""
+    own = _settings(name, additions)
+    return {it.id: it.points for key in ("CHECKS", "QUESTIONS") for it in own.get(key, ())}
+
+
 def stamp(lab: Lab, additions: str = "") -> dict[str, Any]:
     """What a learner's notebook needs to know of the course that released it."""
     return {

@@ -111,13 +111,13 @@ def _paths(lab: Lab, lessons: Path) -> list[Path]:
 
 def _cells(path: Path) -> list[NotebookNode]:
     try:
-        return copy.deepcopy(_parsed(path.read_text("utf-8-sig")))
+        return copy.deepcopy(master_cells(path.read_text("utf-8-sig")))
     except UnicodeDecodeError:
         raise InputError(f"{path}: save it as UTF-8") from None
 
 
 @lru_cache(64)
-def _parsed(text: str) -> list[NotebookNode]:
+def master_cells(text: str) -> list[NotebookNode]:
     return jupytext.reads(text, "py:percent").cells
 
 
@@ -142,6 +142,10 @@ def _marked_up(path: Path, points: dict[str, float]) -> list[NotebookNode]:
             _mark(cell, graded, "question" in header, points[graded])
             _restate(cells[exercise_start : number - 1], points[graded])
             exercise_start = number
+        elif cell.source.count(_SOLUTION) != cell.source.count("### END SOLUTION"):
+            raise InputError(
+                f"{path}: cell {number} needs {_SOLUTION} and ### END SOLUTION in pairs"
+            )
         elif _SOLUTION in cell.source:
             defined = _DEFINED.findall(cell.source.partition(_SOLUTION)[0]) or [str(number)]
             _mark(cell, f"answer-{defined[-1]}", solution=True)
@@ -162,16 +166,16 @@ def _restate(exercise: list[NotebookNode], points: float) -> None:
             return
 
 
-def _mark(cell: NotebookNode, grade_id: str, solution: bool, points: float = 0) -> None:
+def _mark(cell: NotebookNode, grade_id: str, solution: bool, points: float | None = None) -> None:
     cell.id = grade_id
     cell.metadata["nbgrader"] = NotebookNode(
-        grade=bool(points),
+        grade=points is not None,
         solution=solution,
         locked=not solution,
         task=False,
         grade_id=grade_id,
         schema_version=3,
-        **({"points": points} if points else {}),
+        **({} if points is None else {"points": points}),
     )
 
 

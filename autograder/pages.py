@@ -26,6 +26,13 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def _markdown(text: str) -> Markup:
+    """Raw HTML stays text, links to scripts are refused, and no picture is fetched."""
+    from markdown_it import MarkdownIt
+
+    return Markup(MarkdownIt("js-default", {"breaks": True}).disable("image").render(text))
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -35,5 +42,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(with_code=_with_code, points=lambda value: f"{round(value, 2):g}")
+    environment.filters.update(
+        with_code=_with_code, markdown=_markdown, points=lambda value: f"{round(value, 2):g}"
+    )
     return environment

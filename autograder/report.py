@@ -1,6 +1,6 @@
 """The result of grading one submission."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -48,16 +48,31 @@ class Report:
     questions: tuple[CheckResult, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Report":
+        checks, questions = (
+            tuple(CheckResult(**cell) for cell in stored[key]) for key in ("checks", "questions")
+        )
+        return cls(Status(stored["status"]), checks, questions, tuple(stored["notes"]))
+
+    @property
+    def cells(self) -> tuple[CheckResult, ...]:
+        return (*self.checks, *self.questions)
+
     @property
     def score(self) -> float:
         return round(sum(check.score for check in self.checks), 2)
 
     @property
     def max_score(self) -> float:
-        return sum(item.max_score for item in (*self.checks, *self.questions))
+        return sum(item.max_score for item in self.cells)
 
     def __getitem__(self, check_id: str) -> CheckResult:
         return {check.id: check for check in self.checks}[check_id]
+
+    def without_charts(self) -> "Report":
+        """Charts hold whole calls."""
+        return replace(self, checks=tuple(replace(check, chart=None) for check in self.checks))
 
     def to_dict(self) -> dict[str, Any]:
         return {

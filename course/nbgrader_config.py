@@ -1,5 +1,6 @@
 """nbgrader's settings for this course. Run nbgrader, voicecourse and JupyterLab in this folder."""
 
+from contextlib import suppress
 from pathlib import Path
 
 c = get_config()  # noqa: F821 (nbgrader provides it)
@@ -19,3 +20,6 @@ c.GenerateAssignment.exporter_class = "autograder.plugins.converters.CourseExpor
 c.GenerateFeedback.exporter_class = "autograder.plugins.converters.CourseExporter"
 c.ExchangeFactory.collect = "autograder.plugins.collect.CarefulCollect"
 c.ExportApp.plugin_class = "autograder.plugins.export.StatusExport"
+
+with suppress(ImportError):  # so that Formgrader reads time zones rightly from its first request
+    import autograder.plugins  # noqa: F401

@@ -4,25 +4,27 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from autograder.classroom import results_store
+import autograder
+import voicekit
 from autograder.classroom.course import Course
-from autograder.classroom.gradebook import Book, open_book
 from autograder.classroom.marking import Marked, mark, to_store
-from autograder.classroom.rubric import Graded
-from autograder.classroom.standing import standings, timestamp
+from autograder.classroom.result import Inputs
+from autograder.classroom.rubric import Graded, points_in
+from autograder.classroom.standing import Records, is_text, open_records
+from autograder.classroom.submitted import Submitted
+from autograder.classroom.whole import write_whole
 from autograder.classroom.workers import Job, Workers
 from autograder.grading import ungraded
 from autograder.report import Status
 from autograder.sandbox.backends import Backend
-from autograder.sandbox.child import SandboxError
 from autograder.sandbox.promises import isolating_backend
-from autograder.submission.files import EXCHANGE_FILES, Unreadable, digest, read_files
+from autograder.submission.files import Unreadable, digest, read_files
 from voicekit.errors import InputError, ModelError
 
 log = logging.getLogger(__name__)
@@ -31,8 +33,9 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Submission:
     student: str
-    timestamp: datetime | None
-    digest: str = ""
+    submitted: Submitted
+    inputs: Inputs
+    has_result: bool = False  # a current one, which a failure of the machine must not replace
 
 
 def grade_class(
@@ -50,100 +53,99 @@ def grade_class(
     if not workers.scheduler:
         backend = backend or isolating_backend()
         workers = replace(workers, count=min(workers.count, len(students)))
-    with course.lock(), open_book(course, assignment) as book:
+    with course.lock(), open_records(course, assignment) as records:
         with tqdm(total=len(students), desc=assignment, unit="submission", disable=None) as bar:
-            batch = _Batch(course, book, bar)
+            batch = _Batch(records, bar)
             for submission, future in workers.run(batch.jobs(students, force, backend)):
                 try:
                     marked = future.result()
-                except (SandboxError, ModelError, InputError) as error:  # of the machine
+                except (ModelError, InputError) as error:  # it would be the same for everyone
                     raise InputError(f"grading stopped; what is done is kept: {error}") from error
                 except Exception as error:
-                    log.error("Grading %r failed", submission.student, exc_info=error)
-                    reason = f"The grader failed ({type(error).__name__}). Grade it again."
-                    marked = batch.ungraded(Status.GRADER_ERROR, reason)
-                batch.store(submission, marked)
-        next(standings(course, book), None)  # applies the late rule
+                    log.error("Grading %r failed: %r", submission.student, error)
+                    batch.fail(submission, Status.GRADER_ERROR, f"The grader failed: {error!r}.")
+                else:
+                    batch.store(submission, marked)
+        Records(course, records.book)  # applies the late rule
     return batch.tally
 
 
 class _Batch:
-    def __init__(self, course: Course, book: Book, bar: Any) -> None:
+    def __init__(self, records: Records, bar: Any) -> None:
         self.tally: Counter[str] = Counter()
-        self._course, self._book, self._bar = course, book, bar
-        self._rubric = course.rubric(book.name)
-        self._rubric_fingerprint = self._rubric.fingerprint()
-        if {cell.id: cell.points for cell in self._rubric.lab.graded_cells} != book.points:
+        self._records, self._bar, self._rubric = records, bar, records.rubric
+        self._name = name = records.book.name
+        self._history = records.course.history(name)
+        self._grader = digest({**self._rubric.handout, "/code": _code_digest().encode()})
+        if not records.lab.points == records.book.points == points_in(self._rubric.handout):
             raise InputError(
-                f"the checks of {book.name} differ from the gradebook's: run"
-                f" `nbgrader generate_assignment {book.name} --force` first"
+                f"the exercises or points of {name} have changed: run"
+                f" `nbgrader generate_assignment {name} --force` first"
             )
 
     def jobs(
         self, students: Sequence[str], force: bool, backend: Backend | None
     ) -> Iterator[tuple[_Submission, Job]]:
-        recorded = self._book.graded_students()
         for student in students:
-            folder = self._course.folder("submitted", self._book.name, student)
-            submission = _Submission(student, timestamp(folder))
-            try:
-                files = read_files(folder)
-            except Unreadable as problem:
-                self.store(submission, self.ungraded(problem.status, str(problem)))
+            if not is_text(student):
+                log.error("Rename %a in submitted/: its name isn't UTF-8", student)
+                self._count("misnamed")
                 continue
+            submitted = self._records.submitted(student)
+            current = self._records.standing(student, submitted).result
+            if current and current.report.status is Status.GRADER_ERROR:
+                current = None
+            if current and current.inputs.grader == self._grader and not force:
+                self._count("unchanged")
+                continue
+            inputs = Inputs(checks=self._records.checks, grader=self._grader)
+            submission = _Submission(student, submitted, inputs, bool(current))
+            try:
+                inputs = replace(inputs, signature=submitted.signature, work=submitted.digest)
+                submission = replace(submission, inputs=inputs)
+                files = read_files(submitted.folder)
+            except Unreadable as problem:
+                self.fail(submission, problem.status, str(problem))
             except OSError as error:
                 reason = f"The submission can't be read: {error.strerror}."
-                self.store(submission, self.ungraded(Status.GRADER_ERROR, reason))
-                continue
-            work = {name: files[name] for name in files if name not in EXCHANGE_FILES}
-            submission = replace(submission, digest=digest(work))
-            if not force and student in recorded and self._is_current(submission):
-                self._count("unchanged")
+                self.fail(submission, Status.GRADER_ERROR, reason)
             else:
-                yield submission, partial(mark, self._rubric, files, backend)
+                unreleased = self._history.unreleased(self._records.lab.points, submitted)
+                yield submission, partial(mark, self._rubric, files, backend, unreleased)
 
-    def ungraded(self, status: Status, reason: str) -> Marked:
-        return to_store(self._rubric, Graded(ungraded(self._rubric.lab, status, reason)))
+    def fail(self, submission: _Submission, status: Status, reason: str) -> None:
+        marked = to_store(self._rubric, Graded(ungraded(self._records.lab, status, reason)))
+        self.store(submission, marked, was_read=status is not Status.GRADER_ERROR)
 
-    def store(self, submission: _Submission, marked: Marked) -> None:
-        """The gradebook first: if the run is killed in between, this one is just graded again."""
-        result, student = marked.result, submission.student
-        result["inputs"] = self._inputs(submission)
-        folder = self._course.folder("autograded", self._book.name, student)
-        changed = _changed_cells(results_store.read_result(folder), result)
-        scores = {
-            cell["id"]: None if cell["pending"] else cell["score"]
-            for cell in result["checks"] + result["questions"]
-        }
-        self._book.record(student, submission.timestamp, scores, changed)
-        submitted = self._course.folder("submitted", self._book.name, student)
-        results_store.copy_exchange_files(submitted, folder)
-        results_store.write_result(folder, marked)
-        self._count(result["status"])
-
-    def _inputs(self, submission: _Submission) -> dict[str, str]:
-        return {
-            "work": submission.digest,
-            "timestamp": str(submission.timestamp),
-            "rubric": self._rubric_fingerprint,
-        }
-
-    def _is_current(self, submission: _Submission) -> bool:
-        folder = self._course.folder("autograded", self._book.name, submission.student)
-        result = results_store.read_result(folder)
-        if result is None or result["status"] == Status.GRADER_ERROR:
-            return False
-        return result["inputs"] == self._inputs(submission)
+    def store(self, submission: _Submission, marked: Marked, was_read: bool = True) -> None:
+        """The result last: if the run is killed before it, this one is just graded again."""
+        result, student = replace(marked.result, inputs=submission.inputs), submission.student
+        self._count(result.report.status)
+        if result.report.status is Status.GRADER_ERROR and submission.has_result:
+            return
+        old, entry = self._records.stored(student), self._records.entries.get(student)
+        self._records.book.record(
+            student,
+            submission.submitted.timestamp,
+            result,
+            grounds=result.grounds if was_read else {},
+            assumed=old.grounds if old and entry and not old.inputs.checks else {},
+        )
+        folder = self._records.course.folder("autograded", self._name, student)
+        submission.submitted.copy_exchange_files(folder)
+        for name, text in marked.notebooks.items():
+            write_whole(folder / name, text)
+        result.write(folder)
 
     def _count(self, outcome: str) -> None:
-        self.tally[outcome] += 1
+        self.tally[str(outcome)] += 1
         self._bar.update()
 
 
-def _changed_cells(old: dict[str, Any] | None, new: dict[str, Any]) -> set[str]:
-    """The cells for which a mark given by hand was given to other work."""
-    if old is None or old["inputs"]["work"] == new["inputs"]["work"]:
-        return set()
-    questions = {question["id"] for question in new["questions"]}
-    rewritten = {name for name in questions if old["written"].get(name) != new["written"].get(name)}
-    return rewritten | {check["id"] for check in new["checks"]}
+@cache
+def _code_digest() -> str:
+    roots = [Path(package.__path__[0]) for package in (autograder, voicekit)]
+    sources = [(root, path) for root in roots for path in root.rglob("*.py")]
+    return digest(
+        {path.relative_to(root.parent).as_posix(): path.read_bytes() for root, path in sources}
+    )

@@ -1,25 +1,38 @@
-"""The class at a glance: scores, pass rates, common mistakes, and who needs a look."""
+"""The class at a glance: scores, pass rates, common mistakes, copying, and who needs a look."""
 
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder import pages
+from autograder.classroom.copying import Copies, Group
 from autograder.classroom.course import Course
-from autograder.classroom.gradebook import open_book
-from autograder.classroom.standing import Standing, State, standings
+from autograder.classroom.rubric import ADDED_LATER
+from autograder.classroom.standing import Records, Standing, State, open_records
+from autograder.classroom.times import in_words
+from autograder.classroom.whole import write_whole
 
 _LOW_SHARE = 0.5
+_MOST_SHOWN = 25  # copies of one original; the rest are named
 _TELLING_KINDS = ("library answer", "time limit", "crash", "memory limit", "syntax error")
+
+
+@dataclass
+class Tally:
+    """One check or question, over those who have a mark for it."""
+
+    marked: int = 0
+    full_marks: int = 0
+    points: float = 0
 
 
 @dataclass
 class Overview:
     states: Counter[State] = field(default_factory=Counter)
     scores: dict[str, float] = field(default_factory=dict)
-    passes: Counter[str] = field(default_factory=Counter)
-    points: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    cells: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     mistakes: Counter[tuple[str, str]] = field(default_factory=Counter)
     concerns: dict[str, list[str]] = field(default_factory=dict)
     leaderboard: list[tuple[float, str]] = field(default_factory=list)
@@ -28,56 +41,72 @@ class Overview:
         self.states[standing.state] += 1
         if concerns := _concerns(standing):
             self.concerns[standing.student] = concerns
-        if standing.score is None or standing.result is None:
+        if standing.score is None or not (standing.result and standing.entry):
             return
         self.scores[standing.student] = standing.score
-        for check in standing.result["checks"]:
-            self.passes[check["id"]] += not check["kind"]
-            self.points[check["id"]] += check["score"]
-            if check["kind"] not in ("", "not written"):
-                self.mistakes[check["title"], check["kind"]] += 1
-            if "leaderboard" in check["figures"]:
-                self.leaderboard.append((check["figures"]["leaderboard"], alias))
+        for cell in standing.result.report.cells:
+            mark, tally = standing.entry.marks[cell.id], self.cells[cell.id]
+            if not mark.needs_marking:
+                tally.marked += 1
+                tally.full_marks += mark.score >= cell.max_score
+                tally.points += mark.score
+            if cell.kind not in ("", "not written", ADDED_LATER):
+                self.mistakes[cell.title, cell.kind] += 1
+            if "leaderboard" in cell.figures:
+                self.leaderboard.append((cell.figures["leaderboard"], alias))
 
 
 def write_class_report(course: Course, assignment: str) -> tuple[Path, Overview]:
     """Also writes a leaderboard with no names on it, for labs that have one."""
-    lab, overview = course.rubric(assignment).lab, Overview()
-    with open_book(course, assignment) as book:
-        for standing in standings(course, book):
+    with open_records(course, assignment) as records:
+        lab, overview, copies = records.lab, Overview(), Copies(records)
+        for standing in records:
             overview.add(standing, course.alias(standing.student))
-    scores, total = list(overview.scores.values()), sum(book.points.values())
-    tenths = Counter(min(int(score / total * 10), 9) for score in scores)
+            if standing.result:
+                copies.add(standing.student, standing.result)
+    scores, total = list(overview.scores.values()), sum(lab.points.values())
+    tenths = Counter(min(int(score / (total or 1) * 10), 9) for score in scores)
     leaders = sorted(overview.leaderboard, reverse=True)
-    folder = course.root / "reports"
-    folder.mkdir(mode=0o700, exist_ok=True)
+    folder = course.private_folder("reports")
     page = pages.render(
         "class_report.html",
         title=f"Class report. {lab.title}",
+        now=datetime.now(UTC),
         lab=lab,
         overview=overview,
         total=total,
         median=statistics.median(scores) if scores else None,
         bands=[(i * total / 10, (i + 1) * total / 10, tenths[i]) for i in reversed(range(10))],
+        copied=[(group, _texts(records, group)) for group in copies.found()],
         leaders=leaders,
     )
-    (folder / f"{assignment}.html").write_text(page, "utf-8")
-    if leaders:
+    write_whole(folder / f"{assignment}.html", page)
+    leaderboard = folder / f"{assignment}-leaderboard.html"
+    if leaders or leaderboard.exists():
         page = pages.render("leaderboard.html", title=f"Leaderboard. {lab.title}", leaders=leaders)
-        (folder / f"{assignment}-leaderboard.html").write_text(page, "utf-8")
+        write_whole(leaderboard, page)
     return folder / f"{assignment}.html", overview
+
+
+def _texts(records: Records, group: Group) -> dict[str, str]:
+    """Read again for the few that are shown, so that the class's answers are never all held."""
+    texts = {}
+    for student in filter(None, [group.student, *list(group.copies)[:_MOST_SHOWN]]):
+        if result := records.stored(student):
+            texts[student] = (result.code | result.written).get(group.answer, "")
+    return texts
 
 
 def _concerns(standing: Standing) -> list[str]:
     entry, result = standing.entry, standing.result
     if standing.score is None or not (entry and result):
         return [": ".join(filter(None, [standing.state, standing.reason]))]
-    kinds = {check["kind"] for check in result["checks"]}
-    concerns = [kind for kind in _TELLING_KINDS if kind in kinds]
-    if result["score"] < _LOW_SHARE * sum(check["max_score"] for check in result["checks"]):
+    checks = result.report.checks
+    concerns = [kind for kind in _TELLING_KINDS if any(check.kind == kind for check in checks)]
+    earned = sum(entry.marks[check.id].score for check in checks)
+    if earned < _LOW_SHARE * sum(check.max_score for check in checks):
         concerns.append("under half of the automatic points")
-    if any(mark.by_hand and mark.needs_marking for mark in entry.marks.values()):
-        concerns.append("resubmitted after you marked it")
     if entry.seconds_late:
-        concerns.append(f"{entry.seconds_late / 3600:.1f} hours late")
-    return concerns
+        cost = f", losing {entry.penalty:g} points" if entry.penalty else ""
+        concerns.append(f"{in_words(entry.seconds_late)} late{cost}")
+    return [*standing.remarks, *concerns]

@@ -11,11 +11,16 @@ from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config, PyFileConfigLoader
 
-from autograder.classroom.rubric import Rubric
+from autograder import masters
+from autograder.catalog import find_lab, own_points
+from autograder.classroom.history import History
+from autograder.classroom.packaged import notebooks_in
+from autograder.classroom.rubric import Rubric, points_in
 from autograder.paths import SECRET_FILE
 from voicekit import InputError
 
 CONFIG_FILE = "nbgrader_config.py"
+HISTORY = "history"
 FORMAT_VERSION = 1
 
 
@@ -31,11 +36,13 @@ class Course:
         root = next((p for p in [start, *start.parents] if (p / SECRET_FILE).is_file()), None)
         if root is None:
             return None
-        config = Config(CourseDirectory={"root": str(root)})
-        for folder in [*map(Path, reversed(jupyter_config_path())), root]:
-            if (folder / CONFIG_FILE).is_file():
-                config.merge(PyFileConfigLoader(CONFIG_FILE, str(folder)).load_config())
+        config = _settings(root)
         return cls(CourseDirectory(config=config), config)
+
+    @classmethod
+    def of(cls, directory: CourseDirectory) -> "Course":
+        """For nbgrader's apps. Formgrader never forgets a setting, so they are read afresh."""
+        return cls(directory, _settings(Path(directory.root)))
 
     @classmethod
     def here(cls) -> "Course":
@@ -52,9 +59,13 @@ class Course:
         return self.root / "lessons"
 
     @property
+    def exchange(self) -> Path:
+        return Path(self.config.Exchange.get("root", self.root))
+
+    @property
     def private(self) -> tuple[Path, ...]:
         """What no sandbox may see, wherever it is."""
-        return (self.root, Path(self.config.Exchange.get("root", self.root)))
+        return (self.root, self.exchange)
 
     @cached_property
     def secret(self) -> bytes:
@@ -83,12 +94,29 @@ class Course:
     def additions(self, assignment: str) -> str:
         """The instructor's own checks for a lab, if any."""
         path = self.lessons / assignment / "checks.py"
-        return path.read_text("utf-8-sig") if path.is_file() else ""
+        return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+
+    def history(self, assignment: str) -> History:
+        outbound = self.exchange / self.directory.course_id / "outbound" / assignment
+        return History(self.root / HISTORY / "releases" / assignment, outbound)
+
+    def private_folder(self, name: str) -> Path:
+        (self.root / name).mkdir(mode=0o700, exist_ok=True)
+        return self.root / name
 
     def rubric(self, assignment: str) -> Rubric:
-        released = sorted(self.folder("release", assignment).glob("*.ipynb"))
-        notebooks = {path.name: path.read_bytes() for path in released}
-        return Rubric(assignment, self.secret, self.additions(assignment), notebooks, self.private)
+        """As the course now stands. Points that it doesn't set itself are those last released,
+        so that a new version of the package changes none."""
+        additions = self.additions(assignment)
+        lab, released = (
+            find_lab(assignment, additions),
+            notebooks_in(self.folder("release", assignment)),
+        )
+        usual = lab.points | points_in(released) | own_points(assignment, additions)
+        stated = masters.stated_points(lab, self.lessons)
+        points = {id: usual[id] if worth is None else worth for id, worth in stated.items()}
+        earlier = self.history(assignment).releases()
+        return Rubric(assignment, self.secret, additions, released, self.private, earlier, points)
 
     def alias(self, student: str) -> str:
         """A name for leaderboards that only the instructor can trace."""
@@ -96,4 +124,16 @@ class Course:
 
     def lock(self) -> FileLock:
         """Held while grades are written. The system releases it if the process is killed."""
-        return FileLock(self.root / ".grading.lock")
+        return FileLock(self.root / ".grading.lock", mode=0o660)
+
+
+def _settings(root: Path) -> Config:
+    config = Config(CourseDirectory={"root": str(root)})
+    for folder in [*map(Path, reversed(jupyter_config_path())), root]:
+        if (folder / CONFIG_FILE).is_file():
+            try:
+                config.merge(PyFileConfigLoader(CONFIG_FILE, str(folder)).load_config())
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise InputError(f"{folder / CONFIG_FILE}: {cause}") from error
+    return config

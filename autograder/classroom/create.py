@@ -1,19 +1,21 @@
-"""Makes a new course folder."""
+"""Makes a new course folder, or a new lab in one."""
 
 import json
 import re
 import secrets
-import shutil
 from pathlib import Path
 
 from autograder.catalog import lab_names
 from autograder.classroom.course import CONFIG_FILE, FORMAT_VERSION, Course
 from autograder.classroom.gradebook import open_gradebook
-from autograder.classroom.sources import refresh_sources
+from autograder.classroom.sources import from_masters, write_sources
+from autograder.classroom.upgrade import take_material
+from autograder.classroom.whole import replacing, write_whole
 from autograder.paths import COURSE, SECRET_FILE
 from voicekit import InputError
 
 LEARNERS_CONFIG = Path("for-learners", CONFIG_FILE)
+_NEW_LAB = Path(__file__).parents[1] / "templates/new_lab"
 _PRIVATE = ("lessons", "teaching", "source", "release", "submitted", "autograded", "feedback")
 _FOR_LEARNERS = """\
 # Put this in ~/.jupyter, or in the folder where you start JupyterLab.
@@ -21,46 +23,66 @@ c = get_config()
 c.CourseDirectory.course_id = {course_id!r}
 c.Exchange.root = {exchange!r}
 """
+_FETCH = 'c.ExchangeFactory.fetch_assignment = "autograder.plugins.fetch.UpdatingFetch"\n'
 
 
 def create_course(root: Path, course_id: str, exchange: Path | None = None) -> Course:
     """Other accounts can reach the exchange inside it, and nothing else that matters."""
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise InputError(f"{root} exists and is not an empty folder; a course needs a new one")
-    if not re.fullmatch(r"[\w.-]+", course_id):
-        raise InputError(f"a course id has only letters, digits, '.', '-' and '_': {course_id!r}")
+    _require_plain("a course id", course_id)
     root = root.resolve()
     exchange_root = (exchange or root / "exchange").resolve()
-    root.mkdir(parents=True, exist_ok=True)
-    root.chmod(0o711)
     if not exchange_root.exists():
         exchange_root.mkdir(parents=True)
         exchange_root.chmod(0o1777)  # nbgrader wants every learner to be able to write here
-    for path in COURSE.rglob("*"):
-        if path.is_file() and "__pycache__" not in path.parts:
-            (root / path.relative_to(COURSE)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, root / path.relative_to(COURSE))
+    root.mkdir(parents=True, exist_ok=True)
+    root.chmod(0o711)
     for name in _PRIVATE:
-        (root / name).mkdir(exist_ok=True)
-        (root / name).chmod(0o700)
-    for name in (CONFIG_FILE, "gradebook.db", SECRET_FILE):
-        (root / name).touch()
-        (root / name).chmod(0o600)
-    secret = {"version": FORMAT_VERSION, "secret": secrets.token_hex(32)}
-    (root / SECRET_FILE).write_text(json.dumps(secret))
-
-    settings = (root / CONFIG_FILE).read_text("utf-8").replace('"turn-taking"', f'"{course_id}"')
+        (root / name).mkdir(mode=0o700)
+    settings = (COURSE / CONFIG_FILE).read_text("utf-8").replace('"turn-taking"', f'"{course_id}"')
     if exchange:
         settings = settings.replace('str(ROOT / "exchange")', repr(str(exchange_root)))
-    (root / CONFIG_FILE).write_text(settings, "utf-8")
-    (root / LEARNERS_CONFIG).parent.mkdir()
+    secret = json.dumps({"version": FORMAT_VERSION, "secret": secrets.token_hex(32)})
+    for name, text in {CONFIG_FILE: settings, "gradebook.db": "", SECRET_FILE: secret}.items():
+        write_whole(root / name, text, 0o600)
     for_learners = _FOR_LEARNERS.format(course_id=course_id, exchange=str(exchange_root))
-    (root / LEARNERS_CONFIG).write_text(for_learners, "utf-8")
+    write_whole(root / LEARNERS_CONFIG, for_learners)
+    (root / LEARNERS_CONFIG).parent.chmod(0o755)
 
     course = Course.find(root)
     assert course
     with open_gradebook(course):
-        pass
-    for assignment in lab_names():
-        refresh_sources(course, assignment)
+        upgrade_course(course, is_new=True)
     return course
+
+
+def upgrade_course(course: Course, is_new: bool = False) -> dict[str, str]:
+    """What became of each file. Releases and grades stay as they are."""
+    outcomes = take_material(course, is_new)
+    learners = course.root / LEARNERS_CONFIG
+    if learners.is_file() and "fetch_assignment" not in (text := learners.read_text("utf-8")):
+        write_whole(learners, f"{text.rstrip()}\n{_FETCH}")
+        outcomes[LEARNERS_CONFIG.as_posix()] = "updated: give it to learners again"
+    for name in lab_names():  # Formgrader lists what is in source/
+        if (course.lessons / name).is_dir() and not course.folder("source", name).exists():
+            write_sources(course, name, from_masters(course, name))
+    return outcomes
+
+
+def create_lab(course: Course, name: str) -> Path:
+    """A working lab of one exercise and one question, to change."""
+    _require_plain("a lab's name", name)
+    folder = course.lessons / name
+    if folder.exists() or name in lab_names():
+        raise InputError(f"there is a lab {name!r} already")
+    with replacing(folder) as new:
+        for path in _NEW_LAB.glob("*.txt"):
+            write_whole(new / path.stem, path.read_text("utf-8").replace("LAB_NAME", name))
+    write_sources(course, name, from_masters(course, name))
+    return folder
+
+
+def _require_plain(what: str, name: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise InputError(f"{what} has only letters, digits, '.', '-' and '_': {name!r}")

@@ -1,64 +1,75 @@
 """One page for each learner: points, diagnosis and picture by check, and marks given by hand."""
 
 import secrets
+import shutil
 from collections.abc import Collection
-from typing import Any
+from dataclasses import replace
 
 from autograder import pages
 from autograder.classroom.course import Course
-from autograder.classroom.gradebook import open_book
-from autograder.classroom.results_store import copy_exchange_files
-from autograder.classroom.standing import Standing, standings
+from autograder.classroom.standing import Records, Standing, open_records
+from autograder.classroom.submitted import Submitted
+from autograder.classroom.times import in_words
+from autograder.classroom.whole import replacing, write_whole
+from autograder.report import CheckResult
+from voicekit import InputError
 
 _MAX_COPIES = 20
 
 
-def write_feedback(course: Course, assignment: str, students: Collection[str]) -> int:
-    """Returns how many learners got a page."""
-    title, count = course.rubric(assignment).lab.title, 0
-    with open_book(course, assignment) as book:
-        for standing in standings(course, book):
-            if standing.result and standing.student in students:
-                page = feedback_page(title, standing, course.alias(standing.student))
-                _write(course, assignment, standing.student, page)
-                count += 1
-    return count
+def write_feedback(course: Course, assignment: str, students: Collection[str]) -> list[Standing]:
+    """Returns those who got no page, as they have no current result. Their old page is removed."""
+    passed_over, written = [], 0
+    with open_records(course, assignment) as records:
+        for standing in map(records.standing, sorted(students)):
+            if standing.result:
+                _write(records, standing)
+                written += 1
+            else:
+                passed_over.append(standing)
+    if not written:
+        raise InputError(
+            f"no feedback was written, as nobody asked for has a current grade in {assignment}:"
+            f" run `voicecourse grade {assignment}` first"
+        )
+    for standing in passed_over:
+        shutil.rmtree(course.folder("feedback", assignment, standing.student), ignore_errors=True)
+    return passed_over
 
 
 def feedback_page(title: str, standing: Standing, alias: str) -> str:
     entry, result = standing.entry, standing.result
     assert entry and result
 
-    def as_marked(cell: dict[str, Any]) -> dict[str, Any]:
-        mark = entry.marks[cell["id"]]
-        note = "The instructor gave this mark." if mark.by_hand else ""
-        pending = cell["pending"] and not mark.by_hand
-        return {**cell, "score": mark.score, "pending": pending, "note": note}
+    def as_marked(cell: CheckResult) -> tuple[CheckResult, str]:
+        mark = entry.marks[cell.id]
+        message = result.written.get(cell.id, cell.message)
+        marked = replace(cell, score=mark.score, pending=mark.needs_marking, message=message)
+        return marked, "The instructor gave this mark." * (mark.by_hand and not marked.pending)
 
-    ranked = any("leaderboard" in check["figures"] for check in result["checks"])
+    ranked = any("leaderboard" in check.figures for check in result.report.checks)
     return pages.render(
         "feedback.html",
         title=title,
         standing=standing,
-        checks=[as_marked(check) for check in result["checks"]],
-        questions=[as_marked(question) for question in result["questions"]],
+        late=in_words(entry.seconds_late) if entry.seconds_late else "",
+        checks=list(map(as_marked, result.report.checks)),
+        questions=list(map(as_marked, result.report.questions)),
         alias=alias if ranked else "",
     )
 
 
-def _write(course: Course, assignment: str, student: str, page: str) -> None:
-    folder = course.folder("feedback", assignment, student)
-    copy_exchange_files(course.folder("autograded", assignment, student), folder)
-    # release_feedback stops at a folder without these, as of work that came by another route.
-    for name, stand_in in {
-        "timestamp.txt": "",
-        "submission_secret.txt": secrets.token_hex(),
-    }.items():
-        if not (folder / name).exists():
-            (folder / name).write_text(stand_in)
-    for old in folder.glob("*.html"):
-        old.unlink()
-    # nbgrader hands feedback back under the names of the notebooks that were submitted.
-    submitted = sorted(course.folder("submitted", assignment, student).glob("*.ipynb"))
-    for name in [path.stem for path in submitted[:_MAX_COPIES]] or [assignment]:
-        (folder / f"{name}.html").write_text(page, "utf-8")
+def _write(records: Records, standing: Standing) -> None:
+    course, assignment, student = records.course, records.book.name, standing.student
+    page = feedback_page(records.lab.title, standing, course.alias(student))
+    with replacing(course.folder("feedback", assignment, student)) as folder:
+        Submitted(course.folder("autograded", assignment, student)).copy_exchange_files(folder)
+        # release_feedback stops at a folder without these, as of work that came by another route.
+        stand_ins = {"timestamp.txt": "", "submission_secret.txt": secrets.token_hex()}
+        for name, stand_in in stand_ins.items():
+            if not (folder / name).exists():
+                (folder / name).write_text(stand_in)
+        # nbgrader hands feedback back under the names of the notebooks that were submitted.
+        notebooks = sorted(records.submitted(student).folder.glob("*.ipynb"))
+        for name in [path.stem for path in notebooks[:_MAX_COPIES]] or [assignment]:
+            write_whole(folder / f"{name}.html", page)

@@ -7,49 +7,54 @@ its tables by their keys: one transaction a submission, at a cost that doesn't g
 import os
 import shutil
 import sysconfig
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import Connection, Table, insert, select, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import Connection, Table, bindparam, delete, insert, select, update
+from sqlalchemy.exc import DatabaseError
 
 from autograder.classroom.course import Course
+from autograder.classroom.layout import add_missing_rows, cells_of
+from autograder.classroom.result import Result
+from autograder.classroom.tables import (
+    CELL,
+    COMMENT,
+    GRADE,
+    GRADED,
+    NOTEBOOK,
+    OURS,
+    STUDENT,
+    SUBMISSION,
+)
 from voicekit import InputError
 
-STUDENT, SUBMISSION, NOTEBOOK, GRADE, COMMENT, CELL = (
-    model.__table__
-    for model in (
-        api.Student,
-        api.SubmittedAssignment,
-        api.SubmittedNotebook,
-        api.Grade,
-        api.Comment,
-        api.BaseCell,
-    )
-)
 
-
-@dataclass
+@dataclass(slots=True)
 class Mark:
     score: float
     by_hand: bool
     needs_marking: bool
     notebook_id: str
+    automatic: float | None = None
 
 
 @dataclass
 class Entry:
-    """One learner's row: marks and comments by the cell's name, penalties by notebook."""
+    """One learner's row: marks and comments by the cell's name, penalties by notebook.
+
+    `work` is the digest of the submission that it is about; 0.1.0 recorded none.
+    """
 
     timestamp: datetime | None
     seconds_late: float
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalties: dict[str, float | None] = field(default_factory=dict)
+    work: str | None = None
 
     @property
     def raw_score(self) -> float:
@@ -63,6 +68,17 @@ class Entry:
     def score(self) -> float:
         return round(max(self.raw_score - self.penalty, 0), 2)
 
+    def raw_score_in(self, notebook_id: str) -> float:
+        return sum(mark.score for mark in self.marks.values() if mark.notebook_id == notebook_id)
+
+    def is_about(self, result: Result) -> bool:
+        """Whether this row is the one that was written with that result."""
+        is_from_first_release = self.work is None and not result.inputs.checks
+        scores = {name: mark.automatic for name, mark in self.marks.items()}
+        return (
+            self.work == result.inputs.work or is_from_first_release
+        ) and scores == result.scores
+
 
 class Book:
     def __init__(self, gradebook: api.Gradebook, name: str) -> None:
@@ -74,90 +90,86 @@ class Book:
             ) from None
         self.name, self.duedate = name, assignment.duedate
         self._engine, self._id = gradebook.engine, assignment.id
-        self._notebooks = {
-            notebook.id: (
-                {cell.name: cell.id for cell in notebook.grade_cells},
-                [cell.id for cell in notebook.solution_cells],
-            )
-            for notebook in assignment.notebooks
-        }
         self.points = {c.name: c.max_score for n in assignment.notebooks for c in n.grade_cells}
+        self._cells = cells_of(gradebook.db.connection(), self._id)
         gradebook.db.rollback()  # or the session would hold its read open while others write
 
     def roster(self) -> dict[str, Any]:
         with self._engine.connect() as connection:
             return {row.id: row for row in connection.execute(select(STUDENT))}
 
-    def graded_students(self) -> set[str]:
-        query = select(SUBMISSION.c.student_id).where(SUBMISSION.c.assignment_id == self._id)
-        with self._engine.connect() as connection:
-            return set(connection.scalars(query))
-
     def record(
         self,
         student: str,
         timestamp: datetime | None,
-        scores: dict[str, float | None],
-        changed: Collection[str],
+        result: Result,
+        grounds: Mapping[str, str],
+        assumed: Mapping[str, str],
     ) -> None:
-        """Marks given by hand stay; those of `changed` cells are flagged for another look."""
+        """Marks given by hand stay; those whose `grounds` changed are flagged for another look.
+
+        `assumed` are the earlier grounds, where the gradebook has no record of them.
+        """
+        scores = result.scores
         with self._engine.begin() as connection:
             _row(connection, STUDENT, id=student)
-            submission = _row(connection, SUBMISSION, assignment_id=self._id, student_id=student)
-            _set(connection, SUBMISSION, submission.id, timestamp=timestamp)
-            for notebook_id, (graded, commented) in self._notebooks.items():
-                notebook = _row(
-                    connection, NOTEBOOK, notebook_id=notebook_id, assignment_id=submission.id
-                )
-                for cell_id in commented:
-                    _row(connection, COMMENT, cell_id=cell_id, notebook_id=notebook.id)
-                for name, cell_id in graded.items():
-                    grade = _row(connection, GRADE, cell_id=cell_id, notebook_id=notebook.id)
-                    needed = scores[name] is None
-                    if grade.manual_score is not None:
-                        needed = name in changed or grade.needs_manual_grade
-                    _set(
-                        connection,
-                        GRADE,
-                        grade.id,
-                        auto_score=scores[name],
-                        needs_manual_grade=needed,
-                    )
+            id = _row(connection, SUBMISSION, assignment_id=self._id, student_id=student).id
+            _update(connection, SUBMISSION, {id: {"timestamp": timestamp}})
+            add_missing_rows(connection, id, self._cells)
+            before = connection.scalar(select(GRADED.c.grounds).filter_by(submission_id=id))
+            before = before or assumed
+            changed = {name for name in grounds if grounds[name] != before.get(name)}
+            query = select(GRADE, CELL.c.name).select_from(NOTEBOOK.join(GRADE).join(CELL))
+            changes = {}
+            for grade in connection.execute(query.where(NOTEBOOK.c.assignment_id == id)):
+                needed = scores[grade.name] is None
+                if grade.manual_score is not None:
+                    needed = grade.name in changed or grade.needs_manual_grade
+                changes[grade.id] = {"auto_score": scores[grade.name], "needs_manual_grade": needed}
+            _update(connection, GRADE, changes)
+            connection.execute(delete(GRADED).filter_by(submission_id=id))
+            graded = {"work": result.inputs.work, "grounds": {**before, **grounds}}
+            connection.execute(insert(GRADED), {"submission_id": id, **graded})
 
     def set_penalties(self, penalties: dict[str, float | None]) -> None:
         with self._engine.begin() as connection:
-            for notebook_id, penalty in penalties.items():
-                _set(connection, NOTEBOOK, notebook_id, late_submission_penalty=penalty)
+            changes = {id: {"late_submission_penalty": it} for id, it in penalties.items()}
+            _update(connection, NOTEBOOK, changes)
 
-    def entries(self) -> dict[str, Entry]:
-        ours = SUBMISSION.c.assignment_id == self._id
-        notebooks = SUBMISSION.join(NOTEBOOK)
+    def entries(self, only: str | None = None) -> dict[str, Entry]:
+        """By learner: everyone's, or `only` one's."""
         student, penalty = SUBMISSION.c.student_id, NOTEBOOK.c.late_submission_penalty
+        ours = [SUBMISSION.c.assignment_id == self._id, *([student == only] if only else [])]
+        notebooks = SUBMISSION.join(NOTEBOOK)
+        submissions = select(SUBMISSION, GRADED.c.work).outerjoin(
+            GRADED, GRADED.c.submission_id == SUBMISSION.c.id
+        )
         with self._engine.connect() as connection:
             entries = {
-                row.student_id: Entry(row.timestamp, self._seconds_late(row))
-                for row in connection.execute(select(SUBMISSION).where(ours))
+                row.student_id: Entry(row.timestamp, self._seconds_late(row), work=row.work)
+                for row in connection.execute(submissions.where(*ours))
             }
             grades = select(student, penalty, CELL.c.name, GRADE)
             for row in connection.execute(
-                grades.select_from(notebooks.join(GRADE).join(CELL)).where(ours)
+                grades.select_from(notebooks.join(GRADE).join(CELL)).where(*ours)
             ):
-                by_hand = row.manual_score is not None
-                score = (row.manual_score if by_hand else row.auto_score) or 0
                 if entry := entries.get(row.student_id):
                     entry.penalties[row.notebook_id] = row.late_submission_penalty
-                    entry.marks[row.name] = Mark(
-                        score + (row.extra_credit or 0),
-                        by_hand,
-                        row.needs_manual_grade,
-                        row.notebook_id,
-                    )
+                    entry.marks[row.name] = self._mark(row)
             comments = select(student, CELL.c.name, COMMENT.c.manual_comment).select_from(
                 notebooks.join(COMMENT).join(CELL)
             )
-            for row in connection.execute(comments.where(ours, COMMENT.c.manual_comment != "")):
+            for row in connection.execute(comments.where(*ours, COMMENT.c.manual_comment != "")):
                 entries[row.student_id].comments[row.name] = row.manual_comment
         return entries
+
+    def _mark(self, grade: Any) -> Mark:
+        by_hand = grade.manual_score is not None
+        score = (grade.manual_score if by_hand else grade.auto_score) or 0
+        if grade.needs_manual_grade:  # it may have been given out of more points
+            score = min(score, self.points.get(grade.name, 0))
+        score += grade.extra_credit or 0
+        return Mark(score, by_hand, grade.needs_manual_grade, grade.notebook_id, grade.auto_score)
 
     def _seconds_late(self, submission: Any) -> float:
         if not (self.duedate and submission.timestamp):
@@ -173,8 +185,9 @@ def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
         os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     try:
         with api.Gradebook(course.directory.db_url, course.directory.course_id) as gradebook:
+            OURS.create_all(gradebook.engine)
             yield gradebook
-    except OperationalError as error:
+    except DatabaseError as error:
         raise InputError(f"the gradebook can't be used: {error.orig}") from error
 
 
@@ -193,5 +206,6 @@ def _row(connection: Connection, table: Table, **key: str) -> Any:
     return connection.execute(query).one()
 
 
-def _set(connection: Connection, table: Table, row_id: str, **values: object) -> None:
-    connection.execute(update(table).where(table.c.id == row_id), values)
+def _update(connection: Connection, table: Table, changes: Mapping[str, dict[str, Any]]) -> None:
+    if rows := [{"row_id": id, **values} for id, values in changes.items()]:
+        connection.execute(update(table).where(table.c.id == bindparam("row_id")), rows)

@@ -2,6 +2,7 @@
 
 import html
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -9,76 +10,84 @@ from typing import Any
 
 from autograder import pages
 from autograder.checks import CodeFailed
+from autograder.classroom.result import Result
 from autograder.classroom.rubric import Graded, Rubric
+from autograder.classroom.shapes import code_shape
 from autograder.sandbox.backends import Backend
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.promises import isolating_backend
 from autograder.submission.files import Files
-from autograder.submission.work import Work
-
-RESULT_VERSION = 1
+from autograder.submission.work import Program, Work
 
 
 @dataclass(frozen=True)
 class Marked:
-    result: dict[str, Any]
+    result: Result
     notebooks: dict[str, str]
 
 
-def mark(rubric: Rubric, files: Files, backend: Backend | None) -> Marked:
+def mark(
+    rubric: Rubric, files: Files, backend: Backend | None, unreleased: Collection[str]
+) -> Marked:
     """What a worker runs. Given no back end, it finds one for the machine that it is on."""
     sandbox = Sandbox(backend or isolating_backend(), rubric.private)
-    return to_store(rubric, rubric.grade(files, sandbox))
+    return to_store(rubric, rubric.grade(files, sandbox, unreleased))
 
 
 def to_store(rubric: Rubric, graded: Graded) -> Marked:
-    report = graded.report
-    failed = [check for check in report.checks if not check.passed]
+    failed = [check for check in graded.report.checks if not check.passed]
     pictures = {check.id: pages.picture(check.chart) for check in failed if check.chart}
-    result = {
-        "version": RESULT_VERSION,
-        **report.to_dict(),
-        "written": graded.written,
-        "pictures": pictures,
-    }
+    names = graded.work.lab.graded_names if graded.work else ()
+    code, shapes = {}, {}
+    for name in names:
+        if program := _program(graded.work, name):
+            code[name], shapes[name] = code_shape(program.text, name, names, rubric.handout)
     notebooks = {
         name: _for_formgrader(json.loads(content), graded, pictures)
         for name, content in rubric.handout.items()
     }
-    return Marked(result, notebooks)
+    return Marked(
+        Result(graded.report.without_charts(), graded.written, code, shapes, pictures), notebooks
+    )
 
 
 def _for_formgrader(handout: dict[str, Any], graded: Graded, pictures: dict[str, Any]) -> str:
     """The handout's answer and graded cells, filled in. No cell or output is the learner's own."""
     notes = pages.render("notes.html", notes=graded.report.notes, status=graded.report.status)
     cells = [_markdown("notes", notes)]
-    checks = {check.id: check for check in graded.report.checks}
+    results = {cell.id: cell for cell in graded.report.cells}
     for before, cell in pairwise([cells[0], *handout["cells"]]):
         marks = cell["metadata"].get("nbgrader", {})
-        grade_id = marks.get("grade_id", "")
-        if marks.get("grade") and marks.get("solution"):
-            answer = graded.written.get(grade_id, "(No answer was found.)")
-            cells += [before, {**cell, "source": _verbatim(answer)}]
-        elif marks.get("solution"):
-            cells.append({**cell, "source": _code(graded.work, grade_id.removeprefix("answer-"))})
-        elif grade_id in checks:
+        id = marks.get("grade_id", "")
+        if id in results and marks["solution"]:
+            answer = graded.written.get(id) or f"({results[id].message})"
+            cells.append({**before, "source": graded.asked.get(id, before["source"])})
+            cells.append({**cell, "source": _verbatim(answer)})
+        elif id in results:
             page = pages.render(
-                "result.html", check=checks[grade_id], picture=pictures.get(grade_id), footnote=""
+                "result.html", check=results[id], picture=pictures.get(id), footnote=""
             )
             shown = {"output_type": "display_data", "data": {"text/html": page}, "metadata": {}}
             cells.append({**cell, "outputs": [shown]})
-    unique = {cell["id"]: cell for cell in cells}
+        elif marks.get("solution") and cell["cell_type"] == "code":
+            cells.append({**cell, "source": _code(graded.work, id.removeprefix("answer-"))})
+    unique: dict[str, Any] = {}
+    for cell in cells:
+        unique.setdefault(cell["id"], cell)
     return json.dumps({**handout, "cells": list(unique.values())})
 
 
-def _code(work: Work | None, name: str) -> str:
+def _program(work: Work | None, name: str) -> Program | None:
     try:
-        program = work.program(name) if work else None
+        return work.program(name) if work else None
     except CodeFailed:
-        program = None
-    if program is None:
-        return f"# {name} was not found."
-    return f"# As graded, from {PurePosixPath(program.origin).name!r}\n{program.text}"
+        return None
+
+
+def _code(work: Work | None, name: str) -> str:
+    if program := _program(work, name):
+        return f"# As graded, from {PurePosixPath(program.origin).name!r}\n{program.text}"
+    return f"# {name} was not found."
 
 
 def _verbatim(text: str) -> str:

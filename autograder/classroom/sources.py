@@ -7,35 +7,42 @@ import nbformat
 from nbformat import NotebookNode
 
 from autograder import masters
-from autograder.catalog import find_lab
+from autograder.catalog import STAMP, find_lab
 from autograder.classroom.course import Course
+from autograder.classroom.whole import write_whole
 from voicekit import InputError
 
 _STAMP = "generated_from_master"
 
+Notebooks = dict[str, NotebookNode]
 
-def refresh_sources(course: Course, assignment: str) -> dict[str, NotebookNode]:
-    """Write the masters' notebooks to source/, and return them. Edits there are never lost."""
-    lab = find_lab(assignment, course.additions(assignment))
-    notebooks = masters.source_notebooks(lab, course.lessons)
-    folder = course.folder("source", assignment)
-    folder.mkdir(parents=True, exist_ok=True)
+
+def from_masters(course: Course, assignment: str) -> Notebooks:
+    """Refuses if writing them to source/ would lose an edit that was made there."""
+    additions = course.additions(assignment)
+    notebooks = masters.source_notebooks(find_lab(assignment, additions), course.lessons, additions)
     for name, notebook in notebooks.items():
-        path = folder / f"{name}.ipynb"
+        path = course.folder("source", assignment) / f"{name}.ipynb"
         if path.exists():
             present = nbformat.read(path, as_version=4)
-            if _stamp(present) == _stamp(notebook):
-                continue
-            if _stamp(present) != present.metadata.get(_STAMP):
+            if _stamp(present) not in (_stamp(notebook), present.metadata.get(_STAMP)):
                 raise InputError(
                     f"{path} was edited, but releases are made from"
                     f" {course.lessons / assignment / name}.py. Make the change there, and delete"
                     " the notebook."
                 )
+    return notebooks
+
+
+def write_sources(course: Course, assignment: str, notebooks: Notebooks) -> None:
+    for name, notebook in notebooks.items():
         stamped = copy.deepcopy(notebook)
         stamped.metadata[_STAMP] = _stamp(notebook)
-        path.write_text(masters.as_file(stamped), "utf-8")
-    return notebooks
+        path = course.folder("source", assignment) / f"{name}.ipynb"
+        # One that is up to date keeps the outputs of the instructor's run.
+        present = nbformat.read(path, as_version=4).metadata if path.exists() else {}
+        if any(present.get(key) != stamped.metadata[key] for key in (_STAMP, STAMP)):
+            write_whole(path, masters.as_file(stamped))
 
 
 def _stamp(notebook: NotebookNode) -> str:

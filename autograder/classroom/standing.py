@@ -1,19 +1,26 @@
-"""Where each learner stands on an assignment. Every report and export reads this."""
+"""Where each learner stands on an assignment. Grading, Formgrader, feedback, the class report and
+every export read this, and nothing else decides whether a result is current."""
 
+import logging
+import os
+import unicodedata
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from nbgrader.preprocessors import AssignLatePenalties
-from nbgrader.utils import parse_utc
 
 from autograder.classroom.course import Course
-from autograder.classroom.gradebook import Book, Entry
-from autograder.classroom.results_store import is_small_file, read_result
+from autograder.classroom.gradebook import Book, Entry, open_book
+from autograder.classroom.result import Result
+from autograder.classroom.rubric import ADDED_LATER
+from autograder.classroom.submitted import Submitted
 from autograder.report import Status
+from autograder.submission.files import digest
+from voicekit import InputError
 
 
 class State(StrEnum):
@@ -26,11 +33,14 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Standing:
+    """`entry` and `result` are there only if they are current."""
+
     student: str
     state: State
     person: Any = None  # the gradebook's row: first_name, last_name, email, lms_user_id
     entry: Entry | None = None
-    result: dict[str, Any] | None = None
+    result: Result | None = None
+    remarks: tuple[str, ...] = ()
 
     @property
     def score(self) -> float | None:
@@ -40,49 +50,110 @@ class Standing:
 
     @property
     def reason(self) -> str:
-        if self.result and self.state is State.UNGRADABLE:
-            return str(self.result["status"]).replace("_", " ")
+        return "; ".join(self.remarks)
+
+
+class Records:
+    """One assignment's standings: the whole class's, or `only` one learner's."""
+
+    def __init__(self, course: Course, book: Book, only: str | None = None) -> None:
+        self.course, self.book, self.rubric = course, book, course.rubric(book.name)
+        self.lab = self.rubric.lab
+        self.checks = digest({"secret": course.secret, "checks": self.rubric.additions.encode()})
+        self.entries = book.entries(only)
+        self._roster = book.roster()
+        named_last = sorted(self._roster.values(), key=lambda it: bool(it.last_name or it.email))
+        self._by_spelling = {_composed(person.id): person for person in named_last}
+        self._apply_late_rule()
+
+    def __iter__(self) -> Iterator[Standing]:
+        """Everyone who is on the roster or has submitted, in order."""
+        students = {*self.course.students("submitted", self.book.name), *self.entries}
+        present = set(map(_composed, students))
+        absent = (id for id in self._roster if _composed(id) not in present)
+        return map(self.standing, sorted([*students, *absent]))
+
+    def submitted(self, student: str) -> Submitted:
+        return Submitted(self.course.folder("submitted", self.book.name, student))
+
+    def stored(self, student: str) -> Result | None:
+        """The last result, current or not."""
+        return Result.read(self.course.folder("autograded", self.book.name, student))
+
+    def standing(self, student: str, submitted: Submitted | None = None) -> Standing:
+        if not is_text(student):
+            remark = "the folder's name isn't UTF-8: rename it"
+            return Standing(quote(os.fsencode(student)), State.UNGRADABLE, remarks=(remark,))
+        submitted = submitted or self.submitted(student)
+        person, entry = self._by_spelling.get(_composed(student)), self.entries.get(student)
+        remarks = list(submitted.remarks)
+        if not (entry or submitted.folder.is_dir()):
+            return Standing(student, State.NOT_SUBMITTED, person)
+        if not (result := self.stored(student)):
+            return Standing(student, State.NOT_GRADED, person, remarks=tuple(remarks))
+        if (change := self._change(submitted, entry, result)) or not entry:
+            return Standing(student, State.NOT_GRADED, person, remarks=(change, *remarks))
+        waiting = {id: mark for id, mark in entry.marks.items() if mark.needs_marking}
+        state = State.NEEDS_MARKING if waiting else State.GRADED
+        if waiting and result.report.status is not Status.GRADED:
+            state = State.UNGRADABLE
+            remarks.insert(0, result.report.status.replace("_", " "))
+        if new := [
+            it.id for it in result.report.cells if it.kind == ADDED_LATER and it.id in waiting
+        ]:
+            remarks.append(f"made before {', '.join(new)} existed")
+        if marked := [id for id, mark in waiting.items() if mark.by_hand]:
+            remarks.append(f"the work or the points changed after you marked {', '.join(marked)}")
+        return Standing(student, state, person, entry, result, tuple(remarks))
+
+    def _change(self, submitted: Submitted, entry: Entry | None, result: Result) -> str:
+        """Why the result no longer holds, if it doesn't."""
+        inputs, is_there = result.inputs, submitted.folder.is_dir()
+        try:
+            if is_there and inputs.work and submitted.signature != inputs.signature:  # noqa: SIM102
+                if submitted.digest != inputs.work:
+                    return "the work has changed"
+        except OSError:
+            return "the work can't be read"
+        if not result.points == self.lab.points == self.book.points:
+            return "the points have changed"
+        if inputs.checks not in ("", self.checks):
+            return "the checks have changed"
+        if not (entry and entry.is_about(result)):
+            return "the gradebook has changed"
+        if is_there and submitted.timestamp != entry.timestamp:
+            return "it was handed in again"
         return ""
 
-
-def standings(course: Course, book: Book) -> Iterator[Standing]:
-    """Everyone who is on the roster or has submitted, in order, with late penalties up to date."""
-    roster, entries = book.roster(), book.entries()
-    _apply_late_rule(course, book, entries)
-    submitted = set(course.students("submitted", book.name))
-    for student in sorted(roster.keys() | submitted):
-        entry = entries.get(student)
-        result = read_result(course.folder("autograded", book.name, student))
-        stamp = timestamp(course.folder("submitted", book.name, student))
-        if not (entry and result) or (student in submitted and stamp != entry.timestamp):
-            state = State.NOT_GRADED if student in submitted or entry else State.NOT_SUBMITTED
-            yield Standing(student, state, roster.get(student))
-            continue
-        state = State.GRADED
-        if any(mark.needs_marking for mark in entry.marks.values()):
-            state = State.NEEDS_MARKING if result["status"] == Status.GRADED else State.UNGRADABLE
-        yield Standing(student, state, roster.get(student), entry, result)
+    def _apply_late_rule(self) -> None:
+        """By nbgrader's plug-in, on today's marks, due date and extensions."""
+        settings = AssignLatePenalties(config=self.course.config)
+        rule = settings.plugin_class(parent=settings, log=logging.getLogger(__name__))
+        changes: dict[str, float | None] = {}
+        for student, entry in self.entries.items():
+            for notebook_id, old in entry.penalties.items():
+                score, late = entry.raw_score_in(notebook_id), entry.seconds_late
+                try:
+                    new = rule.late_submission_penalty(student, score, late) if late else None
+                    new = None if new is None else min(max(new, 0), score)
+                except Exception as error:
+                    raise InputError(f"the late rule failed for {student}: {error!r}") from error
+                if new != old:
+                    changes[notebook_id] = entry.penalties[notebook_id] = new
+        self.book.set_penalties(changes)
 
 
-def timestamp(submission: Path) -> datetime | None:
-    path = submission / "timestamp.txt"
-    try:
-        return parse_utc(path.read_text().strip()) if is_small_file(path) else None
-    except (ValueError, OverflowError):
-        return None
+@contextmanager
+def open_records(course: Course, assignment: str, only: str | None = None) -> Iterator[Records]:
+    with open_book(course, assignment) as book:
+        yield Records(course, book, only)
 
 
-def _apply_late_rule(course: Course, book: Book, entries: dict[str, Entry]) -> None:
-    """By nbgrader's plug-in, on today's marks, due date and extensions."""
-    settings = AssignLatePenalties(config=course.config)
-    rule = settings.plugin_class(parent=settings)
-    changes: dict[str, float | None] = {}
-    for student, entry in entries.items():
-        for notebook_id, old in entry.penalties.items():
-            score = sum(m.score for m in entry.marks.values() if m.notebook_id == notebook_id)
-            late = entry.seconds_late
-            new = rule.late_submission_penalty(student, score, late) if late else None
-            new = None if new is None else min(max(new, 0), score)
-            if new != old:
-                changes[notebook_id] = entry.penalties[notebook_id] = new
-    book.set_penalties(changes)
+def is_text(student: str) -> bool:
+    """False of a folder's name that isn't UTF-8, which no gradebook can hold."""
+    return student == student.encode(errors="replace").decode()
+
+
+def _composed(student: str) -> str:
+    """macOS names folders with accents apart from their letters; rosters have them joined."""
+    return unicodedata.normalize("NFC", student)

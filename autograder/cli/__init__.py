@@ -13,4 +13,4 @@ sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 @click.group(cls=CommandPackage, package=__name__)
 @click.version_option(package_name="voice-turn-taking")
 def main() -> None:
-    """The course on turn-taking. Learners use start and check; the rest is for instructors."""
+    """The course on turn-taking. Learners use start, check and update; instructors the rest."""

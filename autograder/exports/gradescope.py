@@ -10,13 +10,13 @@ from typing import Any
 
 import autograder
 import voicekit
+from autograder.classroom.packaged import notebooks_in
 from autograder.classroom.rubric import Rubric
 from autograder.paths import NOTEBOOKS
 from autograder.report import Report, Status
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.promises import isolating_backend
-from autograder.submission.files import read_files
 from voicekit.paths import FIXTURES, bundled
 
 # Gradescope gives a container 768 MB by default, and the grader itself needs some.
@@ -53,22 +53,15 @@ VOICEKIT_MODELS=models exec venv/bin/python -m autograder.exports.gradescope ..
 
 def write_zip(rubric: Rubric, path: Path) -> None:
     """The zip holds the course's secret and the checks: it is for Gradescope, not for learners."""
-    assert rubric.secret
-    settings = {
-        "version": 1,
-        "assignment": rubric.assignment,
-        "secret": rubric.secret.hex(),
-        "additions": rubric.additions,
-    }
     path.touch(mode=0o600)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, script in {"setup.sh": _SETUP, "run_autograder": _RUN}.items():
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o100755 << 16
             archive.writestr(member, script)
-        archive.writestr("assignment.json", json.dumps(settings))
+        archive.writestr("assignment.json", rubric.to_json())
         archive.writestr("requirements.txt", "\n".join(_requirements()))
-        for name, content in rubric.handout.items():
+        for name, content in notebooks_in(NOTEBOOKS / rubric.assignment).items():
             archive.writestr(f"{NOTEBOOKS.name}/{rubric.assignment}/{name}", content)
         for file, name in _program_files():
             archive.write(file, name)
@@ -115,13 +108,12 @@ def _program_files() -> Iterator[tuple[Path, str]]:
 
 
 def _run(root: Path) -> None:
-    """With no sandbox it writes nothing, which Gradescope shows as a failed run, not as a 0."""
-    settings = json.loads((root / "source/assignment.json").read_bytes())
-    released = read_files(NOTEBOOKS / settings["assignment"])
-    secret = bytes.fromhex(settings["secret"])
-    rubric = Rubric(settings["assignment"], secret, settings["additions"], released)
+    """If the machine fails it writes nothing, which Gradescope shows as a failed run, not a 0."""
+    rubric = Rubric.from_json((root / "source/assignment.json").read_bytes())
     sandbox = Sandbox(isolating_backend(), (root,), _LIMITS)
     report = rubric.grade_path(root / "submission", sandbox).report
+    if report.status is Status.GRADER_ERROR:
+        sys.exit(" ".join(check.message for check in report.checks if check.pending))
     (root / "results").mkdir(exist_ok=True)
     (root / "results/results.json").write_text(json.dumps(results(report)))
 

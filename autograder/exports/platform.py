@@ -16,9 +16,16 @@ class Line(NamedTuple):
     learner: str
     status: str
     written: str = ""
+    reason: str = ""
 
 
-def fill(sheet: Sheet, column: int, standings: Sequence[Standing], max_score: float) -> list[Line]:
+def fill(
+    sheet: Sheet,
+    column: int,
+    standings: Sequence[Standing],
+    max_score: float,
+    out_of: float | None = None,
+) -> list[Line]:
     """Only real scores are written. Every other cell stays as it was."""
     matches = _match(sheet, standings)
     claims = Counter(row for rows in matches.values() for row in rows)
@@ -32,12 +39,12 @@ def fill(sheet: Sheet, column: int, standings: Sequence[Standing], max_score: fl
         elif tidy(sheet.cell(rows[0], column)) == "ex":
             lines.append(Line(standing.student, EXCUSED))
         elif standing.score is None:
-            lines.append(Line(standing.student, status))
+            lines.append(Line(standing.student, status, reason=standing.reason))
         else:
-            possible = sheet.points_possible(rows[0], column) or max_score
+            possible = out_of or sheet.points_possible(rows[0], column) or max_score
             text = f"{standing.score * possible / max_score:.2f}"
             sheet.put(rows[0], column, text)
-            lines.append(Line(standing.student, status, text))
+            lines.append(Line(standing.student, status, text, standing.reason))
     names = [sheet.header.index(name) for name in ID_COLUMNS if name in sheet.header]
     for row in sheet.learner_rows():
         if row not in claims:

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from autograder.exports.table import open_private
@@ -14,12 +16,13 @@ ID_COLUMNS = (
     *("sis login id", "sis user id", "integration id", "id"),  # Canvas
     *("username", "id number", "email address", "email"),  # Moodle
 )
+_ONLY_IN_CANVAS = {"student", "section", "sis login id", "sis user id", "integration id"}
 _NOT_SCORES = re.compile(r"\((percentage|letter|feedback)\)$|(current|final) (score|points|grade)$")
 _BYTE_ORDER_MARK = "\ufeff"
 
 
 def tidy(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
 
 
 @dataclass
@@ -52,7 +55,7 @@ class Sheet:
             " Give the CSV as Canvas or Moodle exports it: UTF-8, with English headings."
         )
 
-    @property
+    @cached_property
     def header(self) -> list[str]:
         return [tidy(cell) for cell in self.rows[self.header_row]]
 
@@ -74,17 +77,22 @@ class Sheet:
         self.rows[row][column] = text
 
     def score_column(self, assignment: str, heading: str | None) -> int:
-        """The one that is named; else the one with the lab's number, or a worksheet's "Grade"."""
+        """The one named; else the one with the lab's number or name, or a worksheet's "Grade"."""
         header = self.header
         if heading:
             found = [i for i, name in enumerate(header) if name == tidy(heading)]
         else:
-            number = assignment.partition("-")[0].removeprefix("lab")
-            pattern = re.compile(rf"(?<![a-z])lab[\s_-]*0*{number}(?![\d.])")
+            numbered = re.match(r"lab(\d+)-", assignment)
+            words = (
+                ["lab", f"0*{numbered[1]}"]
+                if numbered
+                else re.findall(r"[^\W_]+", tidy(assignment))
+            )
+            pattern = re.compile(r"(?<![a-z])" + r"[\s_.-]*".join(words) + r"(?!\d|\.\d)")
             found = [
                 i for i, h in enumerate(header) if pattern.search(h) and not _NOT_SCORES.search(h)
             ]
-            if not found and {"grade", "maximum grade"} <= set(header):
+            if not found and "grade" in header and {"identifier", "maximum grade"} & set(header):
                 found = [header.index("grade")]
         if len(found) != 1:
             choices = found or range(len(header))
@@ -95,21 +103,43 @@ class Sheet:
             )
         return found[0]
 
+    def states_points(self, column: int) -> bool:
+        """Whether a file of this kind should."""
+        is_canvas = self._points_row or _ONLY_IN_CANVAS & set(self.header)
+        return bool(is_canvas or self._is_worksheet(column))
+
     def points_possible(self, row: int, column: int) -> float | None:
-        """From Canvas's "Points Possible" row, or a Moodle worksheet's "Maximum Grade"."""
-        if "maximum grade" in self.header:
-            text = self.cell(row, self.header.index("maximum grade"))
-        else:
-            top = range(self.header_row + 1, min(self.header_row + 9, len(self.rows)))
-            labelled = (i for i in top if "points possible" in map(tidy, self.rows[i]))
-            text = next((self.cell(i, column) for i in labelled), "")
-        if not text:
+        """From Canvas's "Points Possible" row, or a Moodle worksheet's "Maximum Grade".
+
+        None for Moodle's gradebook, which never states them.
+        """
+        if not self.states_points(column):
             return None
+        if self._is_worksheet(column):
+            place = 'a "Maximum Grade"'
+            has_column = "maximum grade" in self.header
+            text = self.cell(row, self.header.index("maximum grade")) if has_column else ""
+        else:
+            place = 'a "Points Possible" row'
+            text = self.cell(self._points_row, column) if self._points_row else ""
+        if not text.strip("0.,"):
+            raise InputError(
+                f"{self.path}: needs {place} with the points for"
+                f" {self.rows[self.header_row][column]!r}; download it again, or pass --out-of"
+            )
         if not re.fullmatch(r"(\d+)([.,]\d{1,2}|[.,]0+)?", text) or text.endswith((",000", ".000")):
             raise InputError(
                 f"{self.path}: can't tell how many points {text!r} is; write it as 100.00"
             )
         return float(text.replace(",", "."))
+
+    def _is_worksheet(self, column: int) -> bool:
+        return self.header[column] == "grade" or "maximum grade" in self.header
+
+    @cached_property
+    def _points_row(self) -> int | None:
+        below = range(self.header_row + 1, len(self.rows))
+        return next((i for i in below if "points possible" in map(tidy, self.rows[i])), None)
 
     def write(self, path: Path) -> None:
         with open_private(path) as file:

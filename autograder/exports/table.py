@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import IO
 
+from autograder.classroom.class_report import write_class_report
 from autograder.classroom.course import Course
-from autograder.classroom.gradebook import Book, open_book
-from autograder.classroom.standing import Standing, standings
+from autograder.classroom.gradebook import Book
+from autograder.classroom.standing import Standing, open_records
 
 COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -18,14 +19,19 @@ COLUMNS = (
 def write_grades(
     course: Course, assignments: Iterable[str], path: Path, students: Collection[str] = ()
 ) -> None:
+    """Also renews the class reports, so that they agree with it."""
+    rows: list[Iterable[object]] = [COLUMNS]
+    for assignment in assignments:
+        with open_records(course, assignment) as records:
+            wanted = (it for it in records if not students or it.student in students)
+            rows += (_row(records.book, standing) for standing in wanted)
+        write_class_report(course, assignment)
+    write_table(path, rows)
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
     with open_private(path) as file:
-        table = csv.writer(file)
-        table.writerow(COLUMNS)
-        for assignment in assignments:
-            with open_book(course, assignment) as book:
-                for standing in standings(course, book):
-                    if not students or standing.student in students:
-                        table.writerow(map(as_cell, _row(book, standing)))
+        csv.writer(file).writerows(map(as_cell, row) for row in rows)
 
 
 def open_private(path: Path) -> IO[str]:

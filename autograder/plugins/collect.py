@@ -1,52 +1,110 @@
-"""`nbgrader collect` that follows no link, and that one odd submission doesn't stop."""
+"""`nbgrader collect` that follows no link, deletes no work that came by another route, and that
+one odd submission doesn't stop."""
 
+import glob
 import shutil
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeCollect
 
+from autograder.classroom.submitted import PASSED_OVER, Submitted
+from autograder.classroom.times import parse_utc
+from autograder.classroom.whole import replacing, write_whole
+
 _UNSAFE_IN_A_NAME = set('<>"\\')  # Formgrader puts ids into its pages as they are
+_COLLECTED = ".collected"  # the digest of the work as it came from the exchange
 
 
 class CarefulCollect(ExchangeCollect):
     def _path_to_record(self, path: str) -> dict[str, Any]:
+        folder = Path(path)
         try:
-            record = super()._path_to_record(path)
-            name = record["username"]
-            if _is_plain(name) and _is_real(Path(path)) and Path(path).is_dir():
-                return record
-        except (ValueError, OverflowError, ExchangeError):
-            pass
-        self.log.warning("Skipping %r: nbgrader submit did not make it", path)
-        return {"username": None, "filename": None, "timestamp": datetime.min}
+            name, _, when, *_ = folder.name.rsplit("+", 3)
+            if not (_is_plain(name) and _is_real(folder) and folder.is_dir()):
+                raise ValueError("nbgrader submit did not make it")
+            timestamp = parse_utc(when, self.timezone)
+            return {"username": name, "filename": folder.name, "timestamp": timestamp}
+        except (ValueError, OverflowError) as error:
+            self.log.warning("Skipping %a: %s", path, error)
+            return {"username": None, "filename": None, "timestamp": datetime.min}
 
     def copy_files(self) -> None:
-        records = [record for record in self.src_records if record["username"]]  # type: ignore[has-type]
-        for self.src_records in [[record] for record in records] or [[]]:
+        records = [record for record in self.src_records if record["username"]]
+        self.log.info("%d learners have submitted %s", len(records), self.coursedir.assignment_id)
+        for record in records:
+            student = record["username"]
             try:
-                super().copy_files()
+                self._collect(
+                    student, Path(self.inbound_path, record["filename"]), record["timestamp"]
+                )
             except OSError as error:
-                self.log.error("Could not collect %r: %s", self.src_records[0]["username"], error)
+                self.log.error("Could not collect %r: %s", student, error)
+
+    def _collect(self, student: str, source: Path, when: datetime) -> None:
+        if self.check_owner and (owner := _owner(source)) != student:
+            self.log.warning("%s claims to be by %s, but belongs to %s", source, student, owner)
+        directory = self.coursedir
+        folder = directory.format_path(
+            directory.submitted_directory, student, directory.assignment_id
+        )
+        present, stamp = Submitted(Path(folder)), f"{when} UTC"
+        if present.folder.is_dir():
+            is_newer = not present.timestamp or when > present.timestamp
+            if not (
+                (self.update and is_newer) or (self.before_duedate and when != present.timestamp)
+            ):
+                self.log.info(
+                    "%s: %s", student, "use --update to update" if is_newer else "nothing newer"
+                )
+                return
+            if not self._came_from_exchange(student, present):
+                self.log.warning(
+                    "%s: kept the work that was put in or changed by hand. To take the exchange's,"
+                    " of %s, move %s away and collect again.",
+                    *(student, stamp, folder),
+                )
+                write_whole(present.folder / PASSED_OVER, stamp)
+                return
+        with replacing(present.folder) as new:
+            self.do_copy(str(source), str(new))
+            write_whole(new / "timestamp.txt", stamp)
+            write_whole(new / _COLLECTED, Submitted(new).digest)
+        self.log.info("Collected submission: %s %s", student, directory.assignment_id)
+
+    def _came_from_exchange(self, student: str, present: Submitted) -> bool:
+        with suppress(FileNotFoundError):
+            if (present.folder / _COLLECTED).read_text("utf-8", "replace") == present.digest:
+                return True
+        pattern = glob.escape(f"{student}+{self.coursedir.assignment_id}+") + "*"
+        sent = (path for path in Path(self.inbound_path).glob(pattern) if _is_real(path))
+        # With no timestamp it was put here by hand, and may be meant to count as on time.
+        return bool(present.timestamp) and any(
+            path.is_dir() and Submitted(path).digest == present.digest for path in sent
+        )
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """A link would be followed with the instructor's rights: to the secret, for one."""
 
         def unwanted(folder: str, names: list[str]) -> set[str]:
             ignored = shutil.ignore_patterns(*self.coursedir.ignore)(folder, names)
-            return ignored | {name for name in names if not _is_real(Path(folder, name))}
+            ours = {_COLLECTED, PASSED_OVER, "timestamp.txt"} if folder == src else set()
+            return ignored | ours | {name for name in names if not _is_real(Path(folder, name))}
 
         shutil.copytree(src, dest, symlinks=True, ignore=unwanted, copy_function=_copy)
-        stamp = Path(dest, "timestamp.txt")
-        if not stamp.is_dir():
-            stamp.unlink(missing_ok=True)
-            stamp.write_text(Path(src).name.rsplit("+", 3)[2])
 
 
 def _copy(source: str, destination: str) -> None:
     shutil.copyfile(source, destination, follow_symlinks=False)
+
+
+def _owner(path: Path) -> str:
+    try:
+        return path.owner()
+    except KeyError:
+        return "an unknown account"
 
 
 def _is_real(path: Path) -> bool:

@@ -12,9 +12,10 @@ from autograder.exports.table import write_grades
 class StatusExport(ExportPlugin):
     def export(self, gradebook: Gradebook) -> None:
         wanted = list(map(str, self.assignment))
-        names = [a.name for a in gradebook.assignments if not wanted or a.name in wanted]
+        # One that has only a due date so far has nothing to export.
+        names = wanted or [a.name for a in gradebook.assignments if a.notebooks]
         gradebook.db.rollback()
         path = Path(self.to or "grades.csv")
-        course = Course(self.parent.coursedir, self.config)
+        course = Course.of(self.parent.coursedir)
         write_grades(course, sorted(names), path, set(map(str, self.student)))
         self.log.info("Exported grades to %s", path)

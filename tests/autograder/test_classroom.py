@@ -17,8 +17,8 @@ import pytest
 from nbgrader.apps import NbGraderAPI
 
 from autograder import demo
-from autograder.classroom.gradebook import open_book, open_gradebook
-from autograder.classroom.results_store import read_result
+from autograder.classroom.gradebook import open_gradebook
+from autograder.classroom.result import Result
 from autograder.paths import NOTEBOOKS
 from autograder.submission.files import read_files
 
@@ -60,11 +60,11 @@ def test_the_demo_tells_right_from_half_right_from_memorised(tmp_path, solved):
     assert "attempt" not in page and "def " not in page
 
 
-def test_a_release_is_the_learners_copies_whatever_lies_in_source(course, nbgrader, right_files):
+def test_a_release_is_the_learners_copies_whatever_lies_in_source(course, right_files):
     for name, content in {**right_files, "Untitled.ipynb": right_files[f"{TURNS}.ipynb"]}.items():
         (course.folder("source", LAB) / name).write_bytes(content)
-    nbgrader(course.root, "generate_assignment", LAB, "--force", check=True)
-    nbgrader(course.root, "release_assignment", LAB, check=True)
+    assert formgrader(course).generate_assignment(LAB)["success"]
+    assert formgrader(course).release_assignment(LAB)["success"]
     released = read_files(course.root / "exchange/test/outbound" / LAB)
 
     def sources(files):
@@ -100,7 +100,7 @@ def test_validate_names_the_checks_that_fail(nbgrader, tmp_path):
     assert "VALIDATION FAILED" in said and 'lab.check("estimate_echo")' in said
 
 
-def test_collect_follows_no_link_and_passes_over_forgeries(course, nbgrader):
+def test_collect_follows_no_link_and_passes_over_forgeries(course):
     inbound = course.root / "exchange/test/inbound"
     names = ["ann+{}+2026-01-01 10:00:00 UTC+a", "bad+{}+soon+b", MARKUP + "+{}+2026-01-01+c"]
     for name in names:
@@ -109,7 +109,7 @@ def test_collect_follows_no_link_and_passes_over_forgeries(course, nbgrader):
         (folder / "timestamp.txt").symlink_to(course.root / "course-secret.json")
         (folder / "loot").symlink_to(course.root)
     (inbound / f"link+{LAB}+2026-01-01 10:00:00 UTC+d").symlink_to(course.folder("source", LAB))
-    nbgrader(course.root, "collect", LAB, check=True)
+    assert formgrader(course).collect(LAB)["success"]
     assert course.students("submitted", LAB) == ["ann"]
     collected = read_files(course.folder("submitted", LAB, "ann"))
     assert collected == {"turns.py": b"", "timestamp.txt": b"2026-01-01 10:00:00 UTC"}
@@ -126,56 +126,42 @@ def test_formgraders_button_is_sandboxed_and_grades_a_lone_module(course, submit
     assert "def detect_turns" in shown
 
 
-def test_an_assignment_without_checks_is_refused_not_run(course, nbgrader):
+def test_an_assignment_without_checks_is_refused_not_run(course):
     (folder := course.folder("submitted", "extra", "ann")).mkdir(parents=True)
     shutil.copy(NOTEBOOKS / LAB / f"{TURNS}.ipynb", folder)
-    refused = nbgrader(course.root, "autograde", "extra")
-    assert refused.returncode == 1 and not course.students("autograded", "extra")
+    refused = formgrader(course).autograde("extra", "ann")
+    assert "voicecourse new extra" in refused["log"] and not course.students("autograded", "extra")
 
 
-def test_marks_survive_regrading_and_a_rewritten_answer_is_flagged(
-    course, submit, right_files, voicecourse
-):
-    submit(course, "ann", right_files)
-    voicecourse("grade", LAB)
-    first = read_result(course.folder("autograded", LAB, "ann"))
-    give_mark(course, "ann", 4)
-    assert json.loads(voicecourse("grade", LAB, "--json").stdout)["run"] == {"unchanged": 1}
-    voicecourse("grade", LAB, "--force")
-    assert read_result(course.folder("autograded", LAB, "ann")) == first
-
-    def mark():
-        with open_book(course, LAB) as book:
-            entry = book.entries()["ann"]
-        return entry.score, entry.marks["choose_gap"].needs_marking
-
-    assert mark() == (94, False)
-    submit(course, "ann", with_answer(right_files, "Second thoughts."), "2026-01-02 12:00:00 UTC")
-    assert exported(voicecourse)["ann"]["status"] == "not graded yet"
-    voicecourse("grade", LAB)
-    assert mark() == (94, True)
+def test_marks_survive_regrading_and_a_rewritten_answer_is_flagged(term):
+    term.hand_in("ann", answer="Echo.")
+    term.grade()
+    first = Result.read(term.course.folder("autograded", "own", "ann"))
+    term.mark("ann", 4)
+    assert term.grade() == {"unchanged": 1}
+    term.grade("--force")
+    assert Result.read(term.course.folder("autograded", "own", "ann")) == first
+    term.hand_in("ann", term.WRONG)
+    term.grade()
+    assert term.exported("ann") == ("4.0", "graded")
+    term.hand_in("ann", answer="Second thoughts.")
+    term.grade()
+    assert term.exported("ann") == ("9.0", "needs marking")
 
 
-def test_late_work_is_penalised_marks_included_until_an_extension(
-    course, submit, right_files, voicecourse
-):
-    settings = course.root / "nbgrader_config.py"
-    settings.write_text(settings.read_text().replace('method = "none"', 'method = "zero"'))
-    with open_gradebook(course) as book:
-        book.update_or_create_assignment(LAB, duedate=datetime(2026, 1, 1, 11))
-    submit(course, "ann", right_files)
-    voicecourse("grade", LAB)
-    give_mark(course, "ann", 4)
-    row = exported(voicecourse)["ann"]
-    assert (row["raw_score"], row["late_submission_penalty"], row["score"]) == (
-        "94.0",
-        "94.0",
-        "0.0",
-    )
-    with open_gradebook(course) as book:
-        book.find_submission(LAB, "ann").extension = timedelta(hours=2)
+def test_late_work_is_penalised_marks_included_until_an_extension(term):
+    term.edit(term.course.root / "nbgrader_config.py", 'method = "none"', 'method = "zero"')
+    with open_gradebook(term.course) as book:
+        book.update_or_create_assignment("own", duedate=datetime(2026, 1, 1, 11))
+    term.hand_in("ann", answer="Echo.", at="2026-01-01 12:00:00 UTC")
+    term.grade()
+    term.mark("ann", 4)
+    columns = ("raw_score", "late_submission_penalty", "score")
+    assert term.exported("ann", columns) == ("9.0", "9.0", "0.0")
+    with open_gradebook(term.course) as book:
+        book.find_submission("own", "ann").extension = timedelta(hours=2)
         book.db.commit()
-    assert exported(voicecourse)["ann"]["score"] == "94.0"
+    assert term.exported("ann", columns) == ("9.0", "0.0", "9.0")
 
 
 def test_missing_ungradable_and_zero_stay_apart(course, submit, voicecourse, nbgrader):

@@ -17,7 +17,7 @@ import pytest
 from autograder.classroom.batch import grade_class
 from autograder.classroom.course import Course
 from autograder.classroom.gradebook import open_book
-from autograder.classroom.results_store import read_result
+from autograder.classroom.result import Result
 from autograder.classroom.workers import Workers
 
 LAB = "lab1-turns"
@@ -97,9 +97,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_grades(
     def grades(course):
         with open_book(course, LAB) as book:
             scores = {student: entry.score for student, entry in book.entries().items()}
-        return scores, [
-            read_result(course.folder("autograded", LAB, s))["checks"] for s in students
-        ]
+        return scores, [Result.read(course.folder("autograded", LAB, s)).report for s in students]
 
     assert grades(shared) == grades(local)
     assert len(set(grades(local)[0].values())) == 3

@@ -1,0 +1,172 @@
+"""Makes Formgrader show learners' standings: current results only, after the late rule.
+
+Formgrader has no setting for any of this, so its methods are wrapped. In a course that isn't one
+of this package's, they do what they did.
+"""
+
+import functools
+import logging
+import threading
+from collections.abc import Callable
+from datetime import UTC
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dateutil.tz import gettz
+from nbgrader.apps import NbGraderAPI
+from nbgrader.server_extensions.formgrader import apihandlers, handlers
+from tornado import web
+
+from autograder import pages
+from autograder.classroom.submitted import Submitted
+from autograder.classroom.times import in_words, parse_utc
+from autograder.paths import SECRET_FILE
+from voicekit import InputError
+
+if TYPE_CHECKING:
+    from autograder.classroom.standing import Records
+
+log = logging.getLogger(__name__)
+_REPORT_DELAY_S = 1.0  # marks come in bursts
+_NOTEBOOK_BEGINS = '<div id="notebook" '
+_due_reports: dict[tuple[str, str], threading.Timer] = {}
+
+Row = dict[str, Any]
+
+
+def install() -> None:
+    for kind, name, wrapper in [
+        (NbGraderAPI, "get_assignment", _assignment),
+        (NbGraderAPI, "get_submitted_timestamp", _timestamp),
+        (NbGraderAPI, "get_autograded_students", _current_students),
+        (NbGraderAPI, "get_submission", _submission),
+        (NbGraderAPI, "get_submissions", _submissions),
+        (NbGraderAPI, "get_notebook_submissions", _notebooks),
+        (NbGraderAPI, "get_student_notebook_submissions", _learners_notebooks),
+        (handlers.SubmissionHandler, "write", _marking_page),
+        (apihandlers.GradeHandler, "put", _give_mark),
+        (apihandlers.AssignmentHandler, "put", _set_due_date),
+    ]:
+        setattr(kind, name, _in_our_courses(getattr(kind, name), wrapper))
+
+
+def _in_our_courses(stock: Callable[..., Any], wrapper: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(stock)
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        call = functools.partial(stock, self)
+        if Path(self.coursedir.root, SECRET_FILE).is_file():
+            return wrapper(self, call, *args, **kwargs)
+        return call(*args, **kwargs)
+
+    return method
+
+
+def _records(app: Any, assignment: str, only: str | None = None) -> "Records | None":
+    # Imported late, as learners' commands load this module too.
+    from autograder.classroom.course import Course
+    from autograder.classroom.standing import open_records
+
+    try:
+        with open_records(Course.of(app.coursedir), assignment, only) as records:
+            return records
+    except InputError as error:
+        log.info("%s", error)
+        return None
+
+
+def _assignment(api: Any, stock: Any, assignment_id: str, released: Any = None) -> Row | None:
+    """With the due date's own offset. Today's would move it by an hour whenever it is saved."""
+    row = stock(assignment_id, released)
+    if row and (due := parse_utc(row["duedate"])):
+        local = due.replace(tzinfo=UTC).astimezone(gettz(api.timezone or "UTC") or UTC)
+        row["display_duedate"] = local.strftime(api.timestamp_format)
+        row["duedate_notimezone"] = local.replace(tzinfo=None).isoformat()
+        row["duedate_timezone"] = local.strftime("%z")
+    return row
+
+
+def _timestamp(api: Any, stock: Any, assignment_id: str, student_id: str) -> Any:
+    directory = api.coursedir
+    folder = directory.format_path(directory.submitted_directory, student_id, assignment_id)
+    return Submitted(Path(folder)).timestamp
+
+
+def _current_students(api: Any, stock: Any, assignment_id: str) -> set[str]:
+    records = _records(api, assignment_id)
+    return {standing.student for standing in records or () if standing.result}
+
+
+def _submission(api: Any, stock: Any, assignment_id: str, student_id: str, **known: Any) -> Row:
+    row = stock(assignment_id, student_id, **known)
+    return _with_totals(api, assignment_id, [row], student_id)[0] if row and row["id"] else row
+
+
+def _submissions(api: Any, stock: Any, assignment_id: str) -> list[Row]:
+    return _with_totals(api, assignment_id, stock(assignment_id))
+
+
+def _notebooks(api: Any, stock: Any, assignment_id: str, notebook_id: str) -> list[Row]:
+    return _with_totals(api, assignment_id, stock(assignment_id, notebook_id))
+
+
+def _learners_notebooks(api: Any, stock: Any, student_id: str, assignment_id: str) -> list[Row]:
+    return _with_totals(api, assignment_id, stock(student_id, assignment_id), student_id)
+
+
+def _with_totals(api: Any, assignment: str, rows: list[Row], only: str | None = None) -> list[Row]:
+    """Each row is a whole submission or one notebook of it."""
+    records = _records(api, assignment, only)
+    for row in rows:
+        if records and row["id"] and (entry := records.entries.get(row["student"])):
+            if row["id"] in entry.penalties:
+                row["score"] = entry.raw_score_in(row["id"]) - (entry.penalties[row["id"]] or 0)
+            elif row["name"] == assignment:
+                row["score"] = entry.score
+    return rows
+
+
+def _marking_page(handler: Any, stock: Any, page: Any) -> None:
+    if isinstance(page, str) and _NOTEBOOK_BEGINS in page:
+        notebook = handler.gradebook.find_submission_notebook_by_id(handler.path_args[0])
+        student = notebook.student.id
+        if records := _records(handler, notebook.assignment.assignment.name, student):
+            standing = records.standing(student)
+            late = standing.entry and standing.entry.seconds_late
+            banner = pages.render(
+                "standing.html", standing=standing, late=in_words(late) if late else ""
+            )
+            page = page.replace(_NOTEBOOK_BEGINS, banner + _NOTEBOOK_BEGINS, 1)
+    stock(page)
+
+
+def _give_mark(handler: Any, stock: Any, grade_id: str) -> None:
+    stock(grade_id)
+    if handler.get_status() == 200:
+        _renew_report(handler, handler.gradebook.find_grade_by_id(grade_id).assignment.name)
+
+
+def _set_due_date(handler: Any, stock: Any, assignment_id: str) -> None:
+    try:
+        stock(assignment_id)
+    except InputError as error:
+        handler.gradebook.db.rollback()
+        raise web.HTTPError(400, "%s", error) from None
+    if Path(handler.coursedir.root, "reports", f"{assignment_id}.html").exists():
+        _renew_report(handler, assignment_id)
+
+
+def _renew_report(handler: Any, assignment: str) -> None:
+    from autograder.classroom.class_report import write_class_report
+    from autograder.classroom.course import Course
+
+    def write() -> None:
+        try:
+            write_class_report(course, assignment)
+        except (InputError, OSError) as error:
+            log.warning("The class report of %s was not renewed: %s", assignment, error)
+
+    course, key = Course.of(handler.coursedir), (handler.coursedir.root, assignment)
+    if key in _due_reports:
+        _due_reports[key].cancel()
+    _due_reports[key] = threading.Timer(_REPORT_DELAY_S, write)
+    _due_reports[key].start()

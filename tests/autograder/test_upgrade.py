@@ -1,0 +1,139 @@
+"""A course and notebooks that release 0.1.0 made."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbgrader.apps import NbGraderAPI
+
+from autograder import masters
+from autograder.catalog import find_lab, lab_names
+from autograder.classroom.course import Course
+from autograder.classroom.packaged import first_release as packaged
+from autograder.classroom.packaged import public_releases
+from autograder.classroom.standing import open_records
+from autograder.classroom.update import update_notebooks
+from autograder.paths import LESSONS
+from autograder.submission.cells import read_cells
+from autograder.submission.files import read_files
+from autograder.submission.written import find_written
+
+LAB = "lab1-turns"
+TURNS = "3-group-into-turns"
+A_TERM = f"""
+import json, shutil, sys
+from pathlib import Path
+sys.modules["rfc3987_syntax"] = None
+from nbgrader.apps import NbGraderAPI
+from autograder.classroom.batch import grade_class
+from autograder.classroom.course import Course
+from autograder.classroom.create import create_course
+from autograder.classroom.gradebook import open_gradebook
+from autograder.classroom.workers import Workers
+from autograder.exports.table import write_grades
+
+root = Path(sys.argv[1])
+create_course(root, "old")
+settings = root / "nbgrader_config.py"
+settings.write_text(settings.read_text().replace('"none"', '"zero"'))
+with (root / "lessons/{LAB}/{TURNS}.py").open("a") as master:
+    master.write("\\n# %% [markdown]\\n# Office hours are on Friday.\\n")
+course = Course.find(root)
+assert NbGraderAPI(course.directory, config=course.config).generate_assignment("{LAB}")["success"]
+for student, day in {{"ann": 1, "late": 3, "unmarked": 1}}.items():
+    folder = shutil.copytree(root / "release/{LAB}", root / "submitted" / student / "{LAB}")
+    (folder / "timestamp.txt").write_text(f"2026-01-0{{day}} 12:00:00 UTC")
+    (folder / "turns.py").write_text(
+        "def turn_delays(found, truth, gap_s):\\n"
+        "    return [a[1] + gap_s - b[1] for a, b in zip(found, truth)]\\n"
+    )
+    path = folder / "{TURNS}.ipynb"
+    path.write_text(path.read_text().replace("YOUR ANSWER HERE", "It cuts slow callers off."))
+(root / "submitted/corrupt/{LAB}").mkdir(parents=True)
+(root / "submitted/corrupt/{LAB}/{TURNS}.ipynb").write_text("{{")
+grade_class(course, "{LAB}", workers=Workers(1))
+with open_gradebook(course) as book:
+    book.add_student("absent")
+    book.update_or_create_assignment("{LAB}", duedate="2026-01-02 00:00:00 UTC")
+    for student in ("ann", "late"):
+        grade = book.find_grade("choose_gap", "{TURNS}", "{LAB}", student)
+        grade.manual_score, grade.needs_manual_grade = 4, False
+        book.find_comment("choose_gap", "{TURNS}", "{LAB}", student).manual_comment = "Good."
+        book.find_comment("answer-turn_delays", "{TURNS}", "{LAB}", student).manual_comment = "Ok."
+    book.db.commit()
+write_grades(course, ["{LAB}"], root / "before.csv")
+"""
+
+
+def test_an_old_course_exports_the_same_grades_before_and_after_an_upgrade(
+    first_release, tmp_path, monkeypatch, voicecourse
+):
+    root = tmp_path / "course"
+    old = {"cwd": first_release, "env": {**os.environ, "PYTHONPATH": str(first_release)}}
+    subprocess.run([sys.executable, "-c", A_TERM, root], check=True, **old)
+    monkeypatch.chdir(root)
+    before = Path("before.csv").read_text()
+    assert ",ann,,,,9.0,0.0,9.0,100.0,graded," in before and ",9.0,9.0,0.0," in before
+
+    def exported():
+        assert voicecourse("export", LAB, "--to=after.csv").exit_code == 0
+        return Path("after.csv").read_text()
+
+    assert exported() == before
+    shutil.rmtree("lessons/lab2-endpointing")
+    assert voicecourse("upgrade").exit_code == 0
+    assert "up to date" in voicecourse("upgrade").stdout
+    assert exported() == before
+    assert "Office hours" in Path(f"lessons/{LAB}/{TURNS}.py").read_text()
+    assert not list(root.glob("lessons/lab2-endpointing/[123]-*"))
+    for name in lab_names()[2:]:
+        assert read_files(root / "lessons" / name) == read_files(LESSONS / name)
+        assert (root / "source" / name).is_dir()
+
+    course = Course.here()
+    api = NbGraderAPI(course.directory, config=course.config)
+    assert api.generate_feedback(LAB)["success"]
+    assert api.generate_assignment(LAB)["success"]
+    assert voicecourse("grade", LAB, "--jobs=1").exit_code == 0
+    assert exported() == before
+    with open_records(course, LAB) as records:
+        comments = records.standing("ann").entry.comments
+    assert comments == {"choose_gap": "Good.", "answer-turn_delays": "Ok."}
+
+
+@pytest.mark.parametrize("name", lab_names()[:5])
+def test_old_notebooks_are_read_as_they_were_released(name, first_release, tmp_path):
+    lab, files = find_lab(name), read_files(first_release / "notebooks" / name)
+    assert packaged(f"notebooks/{name}") == files
+    assert packaged("course") == read_files(first_release / "course")
+    assert masters.source_notebooks(lab, first_release / "course/lessons")
+    answers = {question.id: f"About {question.id}." for question in lab.questions}
+    for filename, content in files.items():
+        notebook = json.loads(content)
+        for cell in list(notebook["cells"]):
+            if answer := answers.get(cell["id"]):
+                place = notebook["cells"].index(cell) + 1
+                notebook["cells"].insert(place, nbformat.v4.new_markdown_cell(answer))
+        (tmp_path / filename).write_text(json.dumps(notebook))
+
+    def found(path, with_ids=True):
+        notebooks = {name: json.loads(content) for name, content in read_files(path).items()}
+        for cell in (cell for it in notebooks.values() for cell in it["cells"] if not with_ids):
+            cell.update(id=None, metadata={})
+        cells = {name: read_cells(name, json.dumps(it).encode()) for name, it in notebooks.items()}
+        return find_written(lab, public_releases(name), cells)
+
+    assert found(first_release / "notebooks" / name) == {}
+    assert found(tmp_path) == found(tmp_path, with_ids=False) == answers
+    (new := tmp_path / ".release").mkdir()
+    for filename, text in masters.released_files(lab).items():
+        (new / filename).write_text(text, "utf-8")
+    update_notebooks(new, tmp_path)
+    assert found(tmp_path) == answers
+    count = [sum(len(read_cells(*it)) for it in read_files(p).items()) for p in (new, tmp_path)]
+    assert count[1] == count[0] + len(answers)
