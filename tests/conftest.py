@@ -12,6 +12,17 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    about = "leave out the tests that need the real recordings"
+    parser.addoption("--without-real-data", action="store_true", help=about)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("without_real_data"):
+        config.hook.pytest_deselected(items=[it for it in items if "real_data" in it.fixturenames])
+        items[:] = [item for item in items if "real_data" not in item.fixturenames]
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real recordings that docs/contributing.md describes."""

@@ -10,7 +10,7 @@ from autograder.catalog import find_lab, lab_names
 from autograder.classroom.rubric import Rubric
 from autograder.paths import COURSE, NOTEBOOKS
 from autograder.sandbox.box import Sandbox
-from autograder.sandbox.promises import isolating_backend
+from autograder.sandbox.promises import best_backend
 from autograder.submission.files import read_files
 from autograder.submission.work import Work
 from autograder.testing import run_notebooks
@@ -78,7 +78,7 @@ def test_the_masters_pass_their_checks_and_earn_full_marks(name, solved):
     for cell in check_cells(notebooks):
         assert float(cell.outputs[-1].data["text/plain"]) == cell.metadata.nbgrader.points, cell.id
     assert all(path.stat().st_size < 5e6 for path in solved(name).glob("*.ipynb"))
-    report = Rubric(name, b"a secret").grade_path(solved(name), Sandbox(isolating_backend())).report
+    report = Rubric(name, b"a secret").grade_path(solved(name), Sandbox(best_backend())).report
     assert [check.message for check in report.checks if not check.passed] == []
     assert all(question.pending for question in report.questions)
 
@@ -89,6 +89,6 @@ def test_the_untouched_copies_run_with_notices_and_earn_nothing(name, tmp_path):
     assert not complaints(notebooks)
     for cell in check_cells(notebooks):
         assert "not written yet" in cell.outputs[-1].data["text/html"], cell.id
-    report = Rubric(name, b"a secret").grade_path(tmp_path, Sandbox(isolating_backend())).report
+    report = Rubric(name, b"a secret").grade_path(tmp_path, Sandbox(best_backend())).report
     assert report.status == "graded" and report.score == 0
     assert not any(question.pending for question in report.questions)
