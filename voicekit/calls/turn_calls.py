@@ -10,24 +10,21 @@ from voicekit.audio import SAMPLE_RATE
 from voicekit.call import Call
 from voicekit.calls import bank, sounds
 from voicekit.calls.builder import Range, pick
-from voicekit.calls.tape import Tape, spoken_duration
+from voicekit.calls.tape import Tape
 from voicekit.energy import runs
-from voicekit.models import speech_probabilities, speech_segments
+from voicekit.models import speech_probabilities
 from voicekit.models.silero import HOP
 from voicekit.segments import Segment
 from voicekit.turns import group_segments
 
-GAPS_S = (0.15, 0.5, 1.1)  # every pause is clearly shorter or longer than each of these
 TOLERANCE_S = 0.25  # between a true boundary and that of a right answer
-GAP_MARGIN_S = 0.08
-BOUNDARY_MARGIN_S = 0.07
-NARROW_SEEN_S = (0.66, 0.8)
 
-# Silero sees each pause about 0.1 s shorter than it is.
-_INNER_S, _NARROW_S, _WIDE_S = (0.38, 0.44), 0.83, (1.45, 1.7)
-_TAIL_S = 1.4  # so that a method which waits out the longest gap sees the last turn end
+_DIP_S = 0.1  # shorter than every gap that is tried
+_GAP_MARGINS_S = (-0.05, 0.15)  # Silero's own rule makes a pause shorter than its curve does
+_CLOSE_S = 0.13  # of Silero's curve to each true boundary, in a call that is used
+_PIECE_S = (0.8, 1.7)
+_KNOCK_AFTER_S = 0.5
 _QUIET_DBFS = -46
-_LONGEST_TURN_S = 3.0
 _TOPICS = ("request", "detail", "name", "date")
 _THRESHOLDS = (0.35, 0.5)  # where Silero's own rule ends speech, and where it starts it
 _TRIES = 200
@@ -35,41 +32,39 @@ _TRIES = 200
 
 @dataclass(frozen=True)
 class Recipe:
-    """Every call has a knock at its first turn change, and a pause inside its first turn."""
+    """Phrases with these pauses between them, and a knock after a turn.
 
-    turns: tuple[int, ...]
-    level_dbfs: Range
-    floor_dbfs: Range
-    narrow: bool = False  # the last turn change is about 0.73 s as Silero sees it
+    Silero sees each pause about 0.1 s shorter than it is. Every pause is clearly shorter or longer
+    than each of `gaps_s`.
+    """
+
+    lines: tuple[int, ...]  # how many phrases each has
+    pauses_s: tuple[float, ...]
+    gaps_s: tuple[float, ...]
+    level_dbfs: Range = (-28, -21)
+    floor_dbfs: Range = (-66, -58)
     quiet: bool = False  # the last phrase is too quiet for an energy VAD
     unfinished: bool = False  # the recording stops in mid-speech
 
 
+# With one pause, tried at a gap on either side, any fixed gap is right exactly half the time.
 RECIPES = {
-    "narrow": Recipe((3, 4), (-30, -22), (-66, -58), narrow=True),
-    "quiet": Recipe((2, 3), (-29, -25), (-72, -66), quiet=True),
-    "noisy": Recipe((3,), (-24, -21), (-48, -42), narrow=True),
-    "unfinished": Recipe((2,), (-28, -21), (-62, -54), unfinished=True),
+    "quiet": Recipe((2,), (0.42,), (0.15, 0.6), (-29, -25), (-72, -66), quiet=True),
+    "noisy": Recipe((1, 1), (0.62,), (0.3, 0.8), (-24, -21), (-48, -42)),
+    "narrow": Recipe((1, 1), (0.83,), (0.5, 1.1)),
+    "unfinished": Recipe((1, 1), (1.3,), (0.9, 1.6), unfinished=True),
+    "long": Recipe((2, 1, 1), (0.4, 0.4, 1.3), (0.7,)),
 }
 
 
-@dataclass(frozen=True)
-class HeardCall:
-    """A call, and the segments that Silero finds in it."""
-
-    call: Call
-    seen: list[Segment]
-
-
-def turn_call(seed: int, recipe: str, voice: str | None = None) -> HeardCall:
-    """A call of one of the `RECIPES` on which Silero agrees with the truth at all of `GAPS_S`."""
+def turn_call(seed: int, recipe: str, voice: str | None = None) -> Call:
+    """A call of one of the `RECIPES`, in which Silero hears each phrase and nothing else."""
     rng = np.random.default_rng(seed)
     voice = voice or pick(rng, bank.VOICES)
     for _ in range(_TRIES):
         call = _draft(rng, f"{recipe}-{seed}", RECIPES[recipe], voice)
-        heard = HeardCall(call, speech_segments(call.samples))
-        if _has_margin(heard, RECIPES[recipe]):
-            return heard
+        if _is_heard_rightly(call, RECIPES[recipe].gaps_s):
+            return call
     raise RuntimeError(f"no {recipe} call with margin came of seed {seed}")
 
 
@@ -79,50 +74,37 @@ def agree(found: Sequence[Segment], expected: Sequence[Segment], tolerance_s: fl
 
 
 def _draft(rng: Generator, name: str, recipe: Recipe, voice: str) -> Call:
-    tape, setting, count = Tape(), pick(rng, bank.SETTINGS), pick(rng, recipe.turns)
-    level, now = rng.uniform(*recipe.level_dbfs), rng.uniform(0.3, 0.9)
-    for number, topic in enumerate(_TOPICS[:count], 1):
-        options = [
-            line.pieces
-            for line in bank.lines(topic, voice, setting)
-            if spoken_duration(line) < _LONGEST_TURN_S
-            and (number > 1 or len(line.pieces) > 1)
-            and (number < count or line.pieces[-1].duration > 0.9)
-        ]
-        pieces = pick(rng, options)
-        levels = [level] * len(pieces)
-        if recipe.quiet and number == count:
-            levels[-1] = _QUIET_DBFS
-        end = tape.say(pieces, now, rng.uniform(*_INNER_S, len(pieces) - 1).tolist(), levels).end
-        now = end + (_NARROW_S if recipe.narrow and number == count - 1 else rng.uniform(*_WIDE_S))
-        if number == 1:
-            tape.noise("knock", sounds.knock(rng, level + 3), (end + now) / 2 - 0.1)
-    duration = end - 0.3 * tape.segments[-1].duration if recipe.unfinished else end + _TAIL_S
-    return tape.call(name, duration, rng.uniform(*recipe.floor_dbfs))
+    setting, (shortest, longest) = pick(rng, bank.SETTINGS), _PIECE_S
+    lines = [
+        line.pieces
+        for topic in _TOPICS
+        for line in bank.lines(topic, voice, setting)
+        if all(shortest < piece.duration < longest for piece in line.pieces)
+    ]
+    pieces: list[bank.Piece] = []
+    for count in recipe.lines:
+        pieces += pick(rng, [it for it in lines if len(it) == count and it[0] not in pieces])
+    level = rng.uniform(*recipe.level_dbfs)
+    levels = [*[level] * (len(pieces) - 1), _QUIET_DBFS if recipe.quiet else level]
+    tape = Tape()
+    end = tape.say(pieces, rng.uniform(0.2, 0.6), recipe.pauses_s, levels).end
+    tape.turns = group_segments(tape.segments)
+    after = tape.turns[-2 if recipe.unfinished else -1].end
+    tape.noise("knock", sounds.knock(rng, level + 3), after + _KNOCK_AFTER_S)
+    # The tail lets a method that waits out the longest gap see the last turn end.
+    tail_s = -0.3 * pieces[-1].duration if recipe.unfinished else max(*recipe.gaps_s, 0.7) + 0.3
+    return tape.call(name, end + tail_s, rng.uniform(*recipe.floor_dbfs))
 
 
-def _has_margin(heard: HeardCall, recipe: Recipe) -> bool:
-    truth, seen = heard.call.truth, heard.seen
-
-    def gives_true_turns(segments: list[Segment], gap_error_s: float = 0) -> bool:
-        return all(
-            agree(
-                group_segments(segments, gap + gap_error_s),
-                group_segments(truth.speech_segments, gap),
-                TOLERANCE_S - BOUNDARY_MARGIN_S,
-            )
-            for gap in GAPS_S
-        )
-
-    if not (gives_true_turns(seen, -GAP_MARGIN_S) and gives_true_turns(seen, GAP_MARGIN_S)):
+def _is_heard_rightly(call: Call, gaps_s: Sequence[float]) -> bool:
+    """By any way of cutting Silero's curve into segments, down to a bare threshold."""
+    probabilities, phrases = speech_probabilities(call.samples), call.truth.speech_segments
+    left_open = call.duration - phrases[-1].end < _CLOSE_S
+    if left_open and probabilities[-1] <= max(_THRESHOLDS):
         return False
-    # Other ways of cutting Silero's curve into segments must pass too, down to a bare threshold.
-    probabilities = speech_probabilities(heard.call.samples)
-    if not all(gives_true_turns(runs(probabilities > p, HOP / SAMPLE_RATE)) for p in _THRESHOLDS):
-        return False
-    *_, before, last = group_segments(seen)
-    if recipe.narrow and not NARROW_SEEN_S[0] < last.start - before.end < NARROW_SEEN_S[1]:
-        return False
-    # Only a flush closes a segment this near the end, and it must be long enough to be missed.
-    left_open = heard.call.duration - last.end < 0.05 and seen[-1].duration > 2 * TOLERANCE_S
-    return left_open == recipe.unfinished
+    trials = [(_DIP_S, 0), *((gap + margin, gap) for gap in gaps_s for margin in _GAP_MARGINS_S)]
+    return all(
+        agree(group_segments(cut, tried), group_segments(phrases, meant), _CLOSE_S)
+        for cut in [runs(probabilities > it, HOP / SAMPLE_RATE) for it in _THRESHOLDS]
+        for tried, meant in trials
+    )

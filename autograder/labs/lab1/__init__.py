@@ -37,7 +37,7 @@ CHECKS = (
         6,
         "Step 3: false alarms and misses",
         vad_checks.check_count_errors,
-        "the segments of a new call, and other made-up lists",
+        "other made-up lists",
         (
             "The two counts are the same question with the lists swapped: how many of these"
             " overlap none of those?",
@@ -76,7 +76,7 @@ CHECKS = (
         25,
         "Step 4: turns.py on unheard calls",
         turn_checks.check_turns_hidden,
-        "four new calls of the same kinds, with other voices, words, levels and noise",
+        "five new calls of the same kinds, with other voices, words, levels and noise",
         (
             "If call_a passes and these don't, ask what is different about them: the gap isn't"
             " always 0.5, and one call ends in mid-speech.",
@@ -100,7 +100,7 @@ CHECKS = (
         5,
         "Step 6: the delay of each turn",
         turn_checks.check_turn_delays,
-        "new calls and other gaps",
+        "new calls",
         (
             "One line, with `zip(found, truth)`.",
             "Only the ends matter. The decision falls `gap_s` after the end that the VAD saw.",
@@ -165,7 +165,7 @@ LAB = Lab(
     checks=CHECKS,
     questions=(
         Question("choose_gap", 5, "Choosing a gap"),
-        Question("double_talk", 5, "When the person talks at once"),
+        Question("double_talk", 5, "When the caller talks at once"),
     ),
     answers=("energy_vad", "count_errors", "turn_delays", "estimate_echo", "remove_echo"),
     off_limits=("voicekit.energy", "voicekit.turns", "voicekit.simple_echo"),

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab1.cases import GAIN_TOLERANCE, EchoCase, unheard_pairs
-from voicekit.audio import SAMPLE_RATE, Samples, as_samples, dbfs
+from autograder.labs.lab1.cases import BARGE_IN_S, GAIN_TOLERANCE, EchoCase, unheard_pairs
+from voicekit.audio import SAMPLE_RATE, Samples, as_samples, dbfs, to_samples
 from voicekit.chart import Chart, Lane, Track
 from voicekit.simple_echo import delayed, estimate_echo, remove_echo
 
@@ -16,7 +16,7 @@ _REMOVED_DB = 30  # what a right residual differs by lies at least this far belo
 
 def check_estimate_echo(attempt: Attempt) -> Outcome:
     def judge(pair: EchoCase) -> None:
-        answer = attempt.call("estimate_echo", pair.call.mic, pair.call.playback)
+        answer = attempt.call("estimate_echo", pair.mic, pair.playback)
         if not isinstance(answer, list) or len(answer) != 2:
             raise Mistake("wrong shape", "estimate_echo should return a pair: `(delay, gain)`.")
         delay, gain = map(results.number, answer, ("the delay", "the gain"))
@@ -30,18 +30,24 @@ def check_estimate_echo(attempt: Attempt) -> Outcome:
                 _estimate_chart(pair, delay, gain),
             )
 
-    return each_case(
-        attempt.once(unheard_pairs), judge, "Your delay is exact, and your gain right."
-    )
+    pairs = map(_picked_up, attempt.once(unheard_pairs))
+    return each_case(pairs, judge, "Your delay is exact, and your gain right.")
+
+
+def _picked_up(pair: EchoCase) -> EchoCase:
+    """The echo doubles as the caller comes in, so that listening on is never right by luck."""
+    louder = np.float32(pair.gain) * delayed(pair.playback, pair.delay, len(pair.mic))
+    louder[: to_samples(BARGE_IN_S)] = 0
+    return pair._replace(mic=pair.mic + louder)
 
 
 def _suspect(pair: EchoCase, delay: float, gain: float) -> tuple[str, str]:
-    blurred = estimate_echo(pair.call.mic, pair.call.playback, listen_s=10)
+    blurred = estimate_echo(pair.mic, pair.playback, listen_s=10)
     if delay == blurred[0] and abs(gain / blurred[1] - 1) < GAIN_TOLERANCE / 2:
         return (
             "speech in the estimate",
-            "That is what the whole recording gives, the person's voice included. Use only the"
-            " first 1.5 s, for the delay and for the gain.",
+            "That is what the whole recording gives, but later on the caller speaks, and moves the"
+            " phone. Use only the first 1.5 s, for the delay and for the gain.",
         )
     seconds = pair.delay / SAMPLE_RATE
     if abs(delay - seconds) < 0.001 or abs(delay - 1000 * seconds) <= 1:
@@ -59,15 +65,14 @@ def _suspect(pair: EchoCase, delay: float, gain: float) -> tuple[str, str]:
 
 
 def _estimate_chart(pair: EchoCase, delay: float, gain: float) -> Chart:
-    shift, scale = int(np.clip(delay, 0, len(pair.call.mic))), float(np.clip(gain, -4, 4))
+    shift, scale = int(np.clip(delay, 0, len(pair.mic))), float(np.clip(gain, -4, 4))
+    talk = BARGE_IN_S, len(pair.mic) / SAMPLE_RATE
     return Chart(
         "What your estimate leaves of the echo",
-        pair.call.mic,
-        [Lane("echo only", [(0, 1.5)], "neutral"), Lane("person", pair.call.truth.turns, "truth")],
-        tracks=[
-            Track("your residual", remove_echo(pair.call.mic, pair.call.playback, shift, scale))
-        ],
-        alt="The microphone, the residual of your estimate, and when the person talks.",
+        pair.mic,
+        [Lane("echo only", [(0, 1.5)], "neutral"), Lane("caller", [talk], "truth")],
+        tracks=[Track("your residual", remove_echo(pair.mic, pair.playback, shift, scale))],
+        alt="The microphone, the residual of your estimate, and when the caller talks.",
     )
 
 
@@ -76,14 +81,12 @@ def check_remove_echo(attempt: Attempt) -> Outcome:
 
     def judge(case: tuple[EchoCase, int]) -> None:
         pair, delay = case
-        mic = attempt.create(
-            as_samples, pair.call.mic.copy()
-        )  # kept there, to see if it is changed
-        answer = attempt.call("remove_echo", mic, pair.call.playback, delay, pair.gain)
-        residual = results.signal(answer, "the residual", len(pair.call.mic))
+        mic = attempt.create(as_samples, pair.mic.copy())  # kept there, to see if it is changed
+        answer = attempt.call("remove_echo", mic, pair.playback, delay, pair.gain)
+        residual = results.signal(answer, "the residual", len(pair.mic))
         where = f"With a delay of {delay} samples"
-        judge_residual(where, residual, pair.call.mic, pair.call.playback, delay, pair.gain)
-        if not np.array_equal(results.signal(mic.call("copy"), "the microphone"), pair.call.mic):
+        judge_residual(where, residual, pair.mic, pair.playback, delay, pair.gain)
+        if not np.array_equal(results.signal(mic.call("copy"), "the microphone"), pair.mic):
             raise Mistake(
                 "microphone changed",
                 "The residual is right, but `mic` itself was changed, so a second run would"
@@ -91,7 +94,7 @@ def check_remove_echo(attempt: Attempt) -> Outcome:
             )
 
     cases = [*((pair, pair.delay) for pair in pairs), (pairs[0], 0)]
-    return each_case(cases, judge, "Your residual holds the person and no echo.")
+    return each_case(cases, judge, "Your residual holds the caller and no echo.")
 
 
 def judge_residual(

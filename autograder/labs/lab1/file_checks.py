@@ -8,7 +8,7 @@ import numpy as np
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab1.cases import call_a, mic_and_playback
+from autograder.labs.lab1.cases import call_a, mic_and_playback, seen
 from autograder.labs.lab1.echo_checks import judge_residual
 from autograder.labs.lab1.turn_checks import judge_delays
 from autograder.labs.lab1.vad_checks import judge_counts, judge_energy, judge_silero
@@ -36,17 +36,17 @@ _COPIED_FROM = {
 
 
 def check_vad_files(attempt: Attempt) -> Outcome:
-    heard = call_a()
-    samples, truth = heard.call.samples, heard.call.truth.speech_segments
+    call = call_a()
+    samples, truth = call.samples, call.truth.speech_segments
 
     def judge(filename: str) -> None:
         where = f"call_a, in {filename}"
         if filename == "energy.json":
             judge_energy(where, results.pairs(attempt.json(filename), filename), samples, -35)
         elif filename == "silero.json":
-            judge_silero(where, results.pairs(attempt.json(filename), filename), heard)
+            judge_silero(where, results.pairs(attempt.json(filename), filename), call)
         else:
-            for name, found in (("energy", energy_vad(samples)), ("silero", heard.seen)):
+            for name, found in (("energy", energy_vad(samples)), ("silero", seen(call))):
                 counts = _entry(attempt, filename, name)
                 judge_counts(f'call_a ("{name}" in {filename})', counts, filename, truth, found)
 
@@ -71,7 +71,8 @@ def check_latency(attempt: Attempt) -> Outcome:
     def judge(key: str) -> None:
         if key == "per_turn_delay_s":
             delays, gap = _entry(attempt, "latency.json", key), _figures()["gap_s"]
-            judge_delays("call_a", delays, f'"{key}" in latency.json', call_a(), gap, 0.02)
+            call, what = call_a(), f'"{key}" in latency.json'
+            judge_delays("call_a", delays, what, call, group_segments(seen(call)), gap, 0.02)
         elif key == "gap_s":
             _require(attempt, "latency.json", key, "Take the shortest gap whose count is right.")
         else:
@@ -139,18 +140,18 @@ def _require(attempt: Attempt, filename: str, key: str, advice: str) -> float:
 
 
 def _sweep() -> dict[str, int]:
-    return {gap: len(group_segments(call_a().seen, float(gap))) for gap in SWEPT_GAPS}
+    return {gap: len(group_segments(seen(call_a()), float(gap))) for gap in SWEPT_GAPS}
 
 
 @cache
 def _figures() -> dict[str, float]:
     """The right value of every number in latency.json, bargein.json and report.json."""
-    call, seen = call_a().call, call_a().seen
+    call = call_a()
     truth = call.truth
     gap = min(float(gap) for gap, count in _sweep().items() if count == len(truth.turns))
     mic, playback = mic_and_playback()
     delay, gain = estimate_echo(mic, playback)
-    found = {"energy": energy_vad(call.samples), "silero": seen}
+    found = {"energy": energy_vad(call.samples), "silero": seen(call)}
     return {
         **{
             f"{name}_false_alarms": count_errors(truth.speech_segments, segments)["false_alarms"]
@@ -158,7 +159,8 @@ def _figures() -> dict[str, float]:
         },
         "turns_call_a": len(truth.turns),
         "gap_s": gap,
-        "mean_delay_s": gap + np.subtract(group_segments(seen, gap), truth.turns)[:, 1].mean(),
+        "mean_delay_s": gap
+        + np.subtract(group_segments(seen(call), gap), truth.turns)[:, 1].mean(),
         "echo_delay_ms": 1000 * delay / SAMPLE_RATE,
         "echo_gain": gain,
         "naive_first_speech_s": speech_segments(mic)[0].start,

@@ -7,18 +7,18 @@ import numpy as np
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab1.cases import call_a, unheard_calls
+from autograder.labs.lab1.cases import call_a, seen, unheard_calls
 from autograder.labs.lab1.diagnosis import Comparison, Suspect
 from autograder.labs.lab1.vad_checks import NO_FLUSH
 from voicekit.audio import SAMPLE_RATE
 from voicekit.call import Call
-from voicekit.calls.turn_calls import GAPS_S, TOLERANCE_S, HeardCall
+from voicekit.calls.turn_calls import RECIPES, TOLERANCE_S
 from voicekit.chart import Chart, Lane, Mark
 from voicekit.energy import energy_vad
 from voicekit.segments import Segment
 from voicekit.turns import group_segments
 
-_SHORT_GAP, _USUAL_GAP, _LONG_GAP = GAPS_S
+_USUAL_GAP = 0.5
 _FROM_START = (
     "gap from the turn's start",
     "The pause is being measured from where the turn started. Measure it from where the turn has"
@@ -86,24 +86,24 @@ def check_turns_call_a(attempt: Attempt) -> Outcome:
 def check_turns_hidden(attempt: Attempt) -> Outcome:
     calls = attempt.once(unheard_calls)
     names = {
-        "narrow": "a call with a quick turn change",
         "quiet": "a call with a quiet phrase",
         "noisy": "a noisy call",
+        "narrow": "a call with a quick turn change",
         "unfinished": "a call that ends in mid-speech",
+        "long": "a call with a turn of three phrases",
     }
-    other_gaps = {"narrow": _LONG_GAP, "quiet": _SHORT_GAP, "noisy": _LONG_GAP}
-    cases = [(recipe, _USUAL_GAP) for recipe in calls]
-    cases += [(recipe, other_gaps.get(recipe, _SHORT_GAP)) for recipe in calls]
+    cases = [(name, gap) for name, recipe in RECIPES.items() for gap in recipe.gaps_s]
+    gaps = [gap for _, gap in cases]
     return each_case(
         cases,
         lambda case: _judge_turns(attempt, names[case[0]], calls[case[0]], case[1]),
-        f"Right on {len(calls)} calls that you never heard, at gaps of {_SHORT_GAP}, {_USUAL_GAP}"
-        f" and {_LONG_GAP} s, each boundary within {TOLERANCE_S} s of the truth.",
+        f"Right on {len(calls)} calls that you never heard, at gaps from {min(gaps)} to"
+        f" {max(gaps)} s, each boundary within {TOLERANCE_S} s of the truth.",
     )
 
 
-def _judge_turns(attempt: Attempt, name: str, heard: HeardCall, gap: float) -> None:
-    call, truth = heard.call, heard.call.truth
+def _judge_turns(attempt: Attempt, name: str, call: Call, gap: float) -> None:
+    truth = call.truth
 
     def detect(gap_s: float) -> list[Segment]:
         found = attempt.call("detect_turns", call.samples, SAMPLE_RATE, gap_s)
@@ -121,26 +121,33 @@ def _judge_turns(attempt: Attempt, name: str, heard: HeardCall, gap: float) -> N
     if comparison.is_right:
         return
     comparison.rule_out_units()
-    if comparison.looks_like(call_a().call.truth.turns):
+    if comparison.looks_like(call_a().truth.turns):
         advice = "Those are call_a's times. Work them out from the `samples` passed in."
         raise comparison.mistake("memorised times", advice)
-    ends_open = call.duration - heard.seen[-1].end < 0.05
-    if ends_open and comparison.looks_like(group_segments(heard.seen[:-1], gap)):
+    heard = seen(call)
+    ends_open = call.duration - heard[-1].end < 0.05
+    if ends_open and comparison.looks_like(group_segments(heard[:-1], gap)):
         raise comparison.mistake("no flush", NO_FLUSH)
-    if comparison.looks_like(heard.seen):
+    if comparison.looks_like(heard):
+        # A turn measured from its start does grow, once the gap is longer than the call.
         if len(detect(60.0)) == 1:
             raise comparison.mistake(*_FROM_START)
-        raise comparison.mistake(*_NOT_JOINED)
+        raise comparison.mistake(*(_GAP_IGNORED if _joins_on_call_a(attempt) else _NOT_JOINED))
     by_loudness = group_segments(energy_vad(call.samples), gap)
     if comparison.looks_like(by_loudness) or _knock_is_an_edge(comparison.found, call):
         advice = "A knock counted as speech, or quiet speech didn't: use Silero, not loudness."
         raise comparison.mistake("energy VAD", advice)
     comparison.require(
-        [Suspect(*_GAP_IGNORED, group_segments(heard.seen, other)) for other in {*GAPS_S} - {gap}],
+        [Suspect(*_GAP_IGNORED, group_segments(heard, call.duration))],
         "wrong turns",
         "Take Silero's segments (threshold 0.5, min_silence 0.1, min_speech 0.1) and join those"
         " less than `gap_s` apart.",
     )
+
+
+def _joins_on_call_a(attempt: Attempt) -> bool:
+    found = attempt.call("detect_turns", call_a().samples, SAMPLE_RATE, _USUAL_GAP)
+    return len(results.pairs(found, "what detect_turns returns")) < len(seen(call_a()))
 
 
 def _knock_is_an_edge(found: Sequence[Segment], call: Call) -> bool:
@@ -151,22 +158,29 @@ def _knock_is_an_edge(found: Sequence[Segment], call: Call) -> bool:
 
 def check_turn_delays(attempt: Attempt) -> Outcome:
     calls = attempt.once(unheard_calls)
-    gaps = np.random.default_rng(attempt.seed("delays")).uniform(0.3, 0.6, 2).round(2).tolist()
+    rng = np.random.default_rng(attempt.seed("delays"))
 
-    def judge(case: tuple[HeardCall, float]) -> None:
-        heard, gap = case
-        found, truth = group_segments(heard.seen), list(heard.call.truth.turns)
+    def judge(case: tuple[Call, float]) -> None:
+        call, gap = case
+        truth = list(call.truth.turns)
+        found = [Segment(start - 0.02, end + rng.uniform(0.04, 0.12)) for start, end in truth]
         delays = attempt.call("turn_delays", found, truth, gap)
-        judge_delays("an unheard call", delays, "what turn_delays returns", heard, gap, 0.001)
+        judge_delays("an unheard call", delays, "what turn_delays returns", call, found, gap, 0.001)
 
-    cases = zip((calls["narrow"], calls["noisy"]), gaps, strict=True)
+    cases = [(calls["narrow"], 0.35), (calls["long"], 0.6)]
     return each_case(cases, judge, "Your delays are right.")
 
 
 def judge_delays(
-    where: str, answer: object, what: str, heard: HeardCall, gap: float, tolerance_s: float
+    where: str,
+    answer: object,
+    what: str,
+    call: Call,
+    found: Sequence[Segment],
+    gap: float,
+    tolerance_s: float,
 ) -> None:
-    found, truth = group_segments(heard.seen), heard.call.truth.turns
+    truth = call.truth.turns
     delays = results.signal(answer, what, len(truth))
     lateness = np.subtract(found, truth)[:, 1]
     if np.allclose(delays, lateness + gap, rtol=0, atol=tolerance_s):
@@ -180,10 +194,10 @@ def judge_delays(
         (suspect[:2] for suspect in suspects if np.allclose(delays, suspect[2], atol=tolerance_s)),
         ("wrong delays", "A delay is the VAD's end of the turn, plus the gap, minus the true end."),
     )
-    waits = [Segment(true.end, seen.end + gap) for true, seen in zip(truth, found, strict=True)]
+    waits = [Segment(true.end, turn.end + gap) for true, turn in zip(truth, found, strict=True)]
     chart = Chart(
         f"The delay after each turn of {where}",
-        heard.call.samples,
+        call.samples,
         [
             Lane("true turns", truth, "truth"),
             Lane("VAD's turns", found),

@@ -8,12 +8,14 @@ import numpy as np
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab1.cases import unheard_calls
+from autograder.labs.lab1.cases import seen, unheard_calls
 from autograder.labs.lab1.diagnosis import Comparison, Suspect
+from autograder.sandbox.inside.tally import Tally
 from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.calls.turn_calls import HeardCall
+from voicekit.call import Call
 from voicekit.chart import Chart, Lane
 from voicekit.energy import FRAME, count_errors, energy_vad, frame_levels, runs, unmatched
+from voicekit.models.segmenter import VoiceActivityDetector
 from voicekit.segments import Segment
 
 ENERGY_TOLERANCE_S = 0.006  # lets times be rounded to two decimals
@@ -29,10 +31,10 @@ _LEFTOVER = 400
 def check_energy_vad(attempt: Attempt) -> Outcome:
     calls = attempt.once(unheard_calls)
     cases = [
-        ("a call with a quiet phrase", calls["quiet"].call.samples, -35),
-        ("a call with a knock", calls["narrow"].call.samples, -35),
-        ("a call that ends in mid-word", _cut_mid_word(calls["unfinished"].call.samples), -35),
-        ("a noisy call, with threshold_db=-28", calls["noisy"].call.samples, -28),
+        ("a call with a quiet phrase", calls["quiet"].samples, -35),
+        ("a call with a knock", calls["narrow"].samples, -35),
+        ("a call that ends in mid-word", _cut_mid_word(calls["unfinished"].samples), -35),
+        ("a noisy call, with threshold_db=-28", calls["noisy"].samples, -28),
     ]
 
     def judge(case: tuple[str, Samples, float]) -> None:
@@ -94,10 +96,17 @@ def _cut_mid_word(samples: Samples) -> Samples:
 def check_silero_segments(attempt: Attempt) -> Outcome:
     calls = attempt.once(unheard_calls)
 
-    def judge(case: tuple[str, HeardCall]) -> None:
-        where, heard = case
-        found = attempt.call("silero_segments", heard.call.samples)
-        judge_silero(where, results.pairs(found, "what silero_segments returns"), heard)
+    def judge(case: tuple[str, Call]) -> None:
+        where, call = case
+        taken = attempt.create(Tally, VoiceActivityDetector, "pop")
+        found = attempt.call("silero_segments", call.samples)
+        judge_silero(where, results.pairs(found, "what silero_segments returns"), call)
+        if not taken.call("close"):
+            raise Mistake(
+                "VAD not run",
+                "These are Silero's segments, but none came off a `vad`'s queue. `speech_segments`"
+                " is fine elsewhere; here the exercise is to run the streaming VAD yourself.",
+            )
 
     cases = [
         ("a call with a quiet phrase", calls["quiet"]),
@@ -106,8 +115,8 @@ def check_silero_segments(attempt: Attempt) -> Outcome:
     return each_case(cases, judge, "Your segments are Silero's, to the end of the call.")
 
 
-def judge_silero(where: str, found: list[Segment], heard: HeardCall) -> None:
-    call, right = heard.call, heard.seen
+def judge_silero(where: str, found: list[Segment], call: Call) -> None:
+    right = seen(call)
     suspects = [
         Suspect(
             "length for end",
@@ -131,13 +140,16 @@ def judge_silero(where: str, found: list[Segment], heard: HeardCall) -> None:
 
 
 def check_count_errors(attempt: Attempt) -> Outcome:
-    quiet = attempt.once(unheard_calls)["quiet"].call
     rng = np.random.default_rng(attempt.seed("overlaps"))
     n = int(rng.integers(3, 7))
     spaced = [Segment(2.0 * i, 2.0 * i + 1) for i in range(1, n + 1)]
     stray, long = Segment(0.25, 0.5), Segment(1.5, 2.0 * n - 0.5)
     cases = [
-        ("an energy VAD's segments", quiet.truth.speech_segments, energy_vad(quiet.samples)),
+        (
+            "segments that overlap in part",
+            spaced,
+            [stray, *(Segment(a + 0.6, b + 0.6) for a, b in spaced[2:])],
+        ),
         ("one long segment over several true ones", spaced, [long]),
         ("several segments inside one true one", [long], [stray, *spaced]),
         ("segments that only touch", spaced, [Segment(end, end + 0.5) for _, end in spaced[1:]]),

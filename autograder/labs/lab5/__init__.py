@@ -49,8 +49,9 @@ CHECKS = (
         call_checks.check_wait,
         _CALLS,
         (
-            "Print `[turn.wait_s for turn in call.turns]`. Which of the four turns is slow?",
-            "The detector lets go of a voice about 0.15 s late, and that adds to every budget.",
+            "Print `[turn.wait_s for turn in simulate(Agent(), seed=1).turns]`. Which of the four"
+            " turns is slow?",
+            "The detector lets go of a voice a little late, and that adds to every budget.",
         ),
     ),
     Check(
@@ -82,7 +83,7 @@ CHECKS = (
         "The whole call",
         call_checks.check_call_score,
         f"{_CALLS}, and on the leaderboard's calls, which carry no points",
-        ("Look at `call.costs` for your worst call, and mend the largest.",),
+        ("Print `simulate(Agent(), seed=1).costs` for a few seeds, and mend the largest.",),
     ),
 )
 
@@ -102,8 +103,5 @@ LAB = Lab(
         "voicekit.simulation.reference",
         "voicekit.echo.strategy",
         "voicekit.endpointing.best",
-        "voicekit.endpointing.dialogue",
-        "voicekit.endpointing.endpointer",
-        "voicekit.endpointing.policies",
     ),
 )

@@ -5,25 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from statistics import mean
 
-import numpy as np
-
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome
-from voicekit.endpointing.chunks import Chunk
+from autograder.labs.lab5.cases import graded_scripts
+from autograder.labs.lab5.faults import NEAR_MISS_S, Faults, ramp
+from voicekit.chart import Chart, Mark
 from voicekit.errors import InputError
-from voicekit.simulation import SimulatedCall, simulate
 from voicekit.simulation.agents import checked_action
-from voicekit.simulation.outcome import MISSED_S
-from voicekit.simulation.running import line_of
+from voicekit.simulation.outcome import HICCUP_S, MISSED_S
+from voicekit.simulation.running import play, simulate
+from voicekit.turntaking import Chunk
 
-CALLS = 4
-FREE_HICCUPS = 2  # a call: stopping first and asking later is a sound design
-# Each measure earns full marks at the first figure, and none at the second.
-CUT_OFFS = (1, 6)
-WAIT_S = (0.9, 1.25)
-FALSE_STOPS = (1, 4)
-YIELD_S = (1.0, 1.5)
-SCORE = (62, 35)
+# Each measure earns nothing at the first figure, and full marks at the second.
+CUT_OFFS = (4, 0)
+WAIT_S = (1.4, 0.9)
+FALSE_STOPS = (4, 0)
+YIELD_S = (MISSED_S, 1.0)
+SCORE = (20, 62)
+LEADERBOARD_CALLS = 2
+KEPT_AFTER_A_HANG_UP = 0.25
 
 
 class _Boxed:
@@ -42,101 +42,105 @@ class _Boxed:
 
 def check_cut_offs(attempt: Attempt) -> Outcome:
     calls = attempt.once(_calls)
-    count, turns = sum(call.cut_offs for call in calls), sum(len(call.turns) for call in calls)
-    told = f"{count} of {turns} turns were cut off."
-    advice = f"Full marks allow {CUT_OFFS[0]}. What had been recognised when the agent cut in?"
-    return _marked(calls, _share(count, CUT_OFFS), told, advice, "cuts off", lambda it: it.cut_offs)
+    count = sum(it.cut_offs for it in calls)
+    cut, turns = sum(it.call.cut_offs for it in calls), sum(len(it.call.turns) for it in calls)
+    told = f"{cut} of {turns} turns were cut off."
+    advice = (
+        f"A cut in the last {NEAR_MISS_S} s of a pause counts only in part. What had been"
+        " recognised when the agent cut in?"
+    )
+    if any(it.answers_to_nothing_s for it in calls):
+        told += " The agent answered a backchannel once its own line was over."
+        advice = advice if cut else "When are the backchannel's words forgotten?"
+    return _marked(calls, ramp(count, *CUT_OFFS), told, advice, "cuts off", lambda it: it.cut_offs)
 
 
 def check_wait(attempt: Attempt) -> Outcome:
     calls = attempt.once(_calls)
-    wait_s = mean(call.mean_wait_s for call in _completed(calls))
+    wait_s = mean(it.call.mean_wait_s for it in _completed(calls))
     told = f"The mean wait is {wait_s:.2f} s."
-    advice = f"Full marks need {WAIT_S[0]:g} s or less, and from {WAIT_S[1]} s there are none."
-    share = _share(wait_s, WAIT_S)
-    return _marked(calls, share, told, advice, "too slow", lambda it: it.mean_wait_s)
+    advice = f"Full marks need {WAIT_S[1]:g} s or less, and from {WAIT_S[0]} s there are none."
+    share = ramp(wait_s, *WAIT_S)
+    return _marked(calls, share, told, advice, "too slow", lambda it: it.call.mean_wait_s)
 
 
 def check_false_stops(attempt: Attempt) -> Outcome:
     calls = attempt.once(_calls)
-    if 2 * sum(call.time_to_yield_s >= MISSED_S for call in _completed(calls)) > len(calls):
+    done = [it.call for it in _completed(calls)]
+    if not any(len(call.stops_s) > len(call.false_stops) for call in done):
         message = "The agent talked on through interruptions, so no false stop earns nothing."
-        raise Mistake("never stops", message, _completed(calls)[0].chart())
-    count = sum(map(_false_stops, calls))
-    told = f"False stops: {count}, not counting {FREE_HICCUPS} a call that were soon resumed."
-    advice = f"Full marks allow {FALSE_STOPS[0]}. What is in the “no turn” lane just before each?"
-    return _marked(calls, _share(count, FALSE_STOPS), told, advice, "false stops", _false_stops)
+        raise Mistake("never stops", message, done[0].chart(done[0].id))
+    count = sum(it.false_stops for it in calls)
+    told = (
+        f"False stops: {round(count, 1):g}, not counting those made before any word had come and"
+        f" resumed within {HICCUP_S:g} s."
+    )
+    advice = "What is in the “no turn” lane just before each?"
+    share = ramp(count, *FALSE_STOPS)
+    return _marked(calls, share, told, advice, "false stops", lambda it: it.false_stops)
 
 
 def check_time_to_yield(attempt: Attempt) -> Outcome:
     calls = attempt.once(_calls)
-    yield_s = mean(call.time_to_yield_s for call in _completed(calls))
+    yield_s = mean(it.call.time_to_yield_s for it in _completed(calls))
     told = f"The agent yields after {yield_s:.2f} s on average."
-    advice = f"Full marks need {YIELD_S[0]:g} s or less, and from {YIELD_S[1]} s there are none."
-    share = _share(yield_s, YIELD_S)
-    return _marked(calls, share, told, advice, "slow to yield", lambda it: it.time_to_yield_s)
+    advice = f"Full marks need {YIELD_S[1]:g} s or less, and from {YIELD_S[0]:g} s there are none."
+    share = ramp(yield_s, *YIELD_S)
+    return _marked(calls, share, told, advice, "slow to yield", lambda it: it.call.time_to_yield_s)
 
 
 def check_call_score(attempt: Attempt) -> Outcome:
     calls = attempt.once(_calls)
-    score, worst = mean(call.score for call in calls), min(calls, key=lambda call: call.score)
-    message, share = f"The mean score is {score:.1f}.", _share(score, SCORE)
+    score, worst = mean(it.score for it in calls), min(calls, key=lambda it: it.score)
+    message, share = f"The mean score is {score:.1f}.", ramp(score, *SCORE)
     outcome = Outcome(1, message, figures={"call_score": score})
     if share < 1:
-        message += f" Full marks need {SCORE[0]}, and up to {SCORE[1]} there are none."
+        message += f" Full marks need {SCORE[1]}, and up to {SCORE[0]} there are none."
         outcome = replace(
-            outcome, share=share, message=message, kind="low score", chart=worst.chart()
+            outcome, share=share, message=message, kind="low score", chart=_chart(worst)
         )
     if attempt.hidden:
         # A failure here costs the place on the leaderboard, and no points.
         with suppress(Mistake), attempt.unseen():
-            common = _simulated(attempt, attempt.class_seed("leaderboard"))
+            first = attempt.class_seed("leaderboard")
+            common = [simulate(_Boxed(attempt), first + n) for n in range(LEADERBOARD_CALLS)]
             outcome.figures["leaderboard"] = mean(call.score for call in common)
     return outcome
 
 
-def _calls(attempt: Attempt) -> list[SimulatedCall]:
-    return _simulated(attempt, attempt.seed("calls"))
+def _calls(attempt: Attempt) -> list[Faults]:
+    scripts = graded_scripts(attempt.seed("calls"))
+    return [Faults(play(_Boxed(attempt), script), script) for script in scripts]
 
 
-def _simulated(attempt: Attempt, seed: int) -> list[SimulatedCall]:
-    calls = [simulate(_Boxed(attempt), seed + n, line_of(n)) for n in range(CALLS)]
-    return [replace(call, id=f"Call {n + 1}, {line_of(n)}") for n, call in enumerate(calls)]
-
-
-def _false_stops(call: SimulatedCall) -> int:
-    return len(call.false_stops) - min(sum(it.brief for it in call.false_stops), FREE_HICCUPS)
-
-
-def _completed(calls: list[SimulatedCall]) -> list[SimulatedCall]:
-    if completed := [call for call in calls if not call.hung_up]:
+def _completed(calls: list[Faults]) -> list[Faults]:
+    if completed := [it for it in calls if not it.call.hung_up]:
         return completed
-    raise Mistake("callers hang up", f"Every caller hung up. {_why(calls[0])}", calls[0].chart())
+    raise Mistake("callers hang up", f"Every caller hung up. {_why(calls[0])}", _chart(calls[0]))
 
 
 def _marked(
-    calls: list[SimulatedCall],
+    calls: list[Faults],
     share: float,
     told: str,
     advice: str,
     kind: str,
-    fault: Callable[[SimulatedCall], float],
+    fault: Callable[[Faults], float],
 ) -> Outcome:
-    """A caller who hangs up takes that call's part of every mark along."""
-    kept = len(_completed(calls)) / len(calls)
-    if kept < 1:
-        lost = next(call for call in calls if call.hung_up)
-        message = f"{told} But only {kept:.0%} of the callers stayed to the end. {_why(lost)}"
-        return Outcome(share * kept, message, "callers hang up", lost.chart())
+    if len(_completed(calls)) < len(calls):
+        lost = next(it for it in calls if it.call.hung_up)
+        message = f"{told} But a caller hung up, which leaves a quarter of the mark. {_why(lost)}"
+        return Outcome(share * KEPT_AFTER_A_HANG_UP, message, "callers hang up", _chart(lost))
     if share < 1:
-        return Outcome(share, f"{told} {advice}", kind, max(calls, key=fault).chart())
+        return Outcome(share, f"{told} {advice}", kind, _chart(max(calls, key=fault)))
     return Outcome(1, told)
 
 
-def _why(call: SimulatedCall) -> str:
-    return f"In the call shown, {call.hung_up}."
+def _why(faults: Faults) -> str:
+    return f"In the call shown, {faults.call.hung_up}."
 
 
-def _share(value: float, limits: tuple[float, float]) -> float:
-    full, none = limits
-    return float(np.clip((value - none) / (full - none), 0, 1))
+def _chart(faults: Faults) -> Chart:
+    chart = faults.call.chart(f"{faults.call.id}: score {faults.score:.0f}")
+    early = [Mark(time, "answers nothing", "error") for time in faults.answers_to_nothing_s[:1]]
+    return replace(chart, marks=[*chart.marks, *early])

@@ -1,16 +1,19 @@
 """The two small functions: judging an agent's stops, and choosing how long to wait."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
+from autograder.labs.lab5.cases import in_groups, stalling_after
 from voicekit.calls import bank
-from voicekit.calls.bank import Ending, Line
+from voicekit.calls.bank import Line, Piece
 from voicekit.calls.builder import pick
 from voicekit.simulation.outcome import MISSED_S
 
-Case = tuple[str, Ending, str, str]
+Case = tuple[str, list[Line], str, str, str]
 SHORT_S, LONG_S = 0.7, 1.0  # finished answers wait no longer, and unfinished ones no less
 
 
@@ -42,27 +45,28 @@ def check_judge_stops(attempt: Attempt) -> Outcome:
 def check_seconds_to_wait(attempt: Attempt) -> Outcome:
     rng = np.random.default_rng(attempt.seed("budgets"))
 
-    def budget(topic: str, line: Line, pieces: int) -> tuple[float, str]:
-        asked = pick(rng, bank.lines(topic, speaker="agent")).text
-        text = " ".join(word.text for piece in line.pieces[:pieces] for word in piece.words)
-        seconds = results.number(attempt.call("seconds_to_wait", text, asked), "the wait")
-        return seconds, f"`seconds_to_wait({text!r}, {asked!r})` gave {seconds:g} s."
+    def budget(pieces: Sequence[Piece], asked: Line) -> tuple[float, str]:
+        text = " ".join(word.text for piece in pieces for word in piece.words)
+        seconds = results.number(attempt.call("seconds_to_wait", text, asked.text), "the wait")
+        return seconds, f"`seconds_to_wait({text!r}, {asked.text!r})` gave {seconds:g} s."
 
     def judge(case: Case) -> None:
         """An unfinished answer beside a finished one, so that one fixed number earns nothing."""
-        topic, ending, kind, advice = case
-        lines = [it for it in bank.lines(topic) if any(p.ending == ending for p in it.pieces)]
-        line = pick(rng, lines)
-        seconds, told = budget(topic, line, [p.ending for p in line.pieces].index(ending) + 1)
-        if seconds < LONG_S:
-            raise Mistake(kind, f"{told} {advice} Wait at least {LONG_S:g} s.")
-        seconds, told = budget("confirm", pick(rng, bank.lines("confirm")), 1)
-        if not 0 < seconds <= SHORT_S:
-            raise Mistake("too slow", f"{told} That is finished: wait at most {SHORT_S} s.")
+        topic, lines, word, kind, advice = case
+        for asked in bank.lines(topic, "john", speaker="agent"):
+            seconds, told = budget(pick(rng, lines).pieces[:-1], asked)
+            if seconds < LONG_S:
+                raise Mistake(kind, f"{told} {advice} Wait at least {LONG_S:g} s.")
+        for asked in bank.lines("confirm", "john", speaker="agent"):
+            seconds, told = budget(bank.find(word, "john").pieces, asked)
+            if seconds > SHORT_S:
+                raise Mistake("too slow", f"{told} That is finished: wait at most {SHORT_S} s.")
 
+    ends, groups = "No sentence ends there.", "People read numbers in groups."
+    parts = "People pause between an address's parts."
     cases: list[Case] = [
-        ("request", "dangling", "dangling taken as finished", "No sentence ends there."),
-        ("number", "group", "cuts a number", "People read numbers in groups."),
-        ("address", "group", "cuts an address", "People pause between an address's parts."),
+        ("request", stalling_after("the"), "Yes.", "dangling taken as finished", ends),
+        ("number", in_groups("number"), "No.", "cuts a number", groups),
+        ("address", in_groups("address"), "Yes.", "cuts an address", parts),
     ]
     return each_case(cases, judge, "Unfinished answers get time, and finished ones don't wait.")

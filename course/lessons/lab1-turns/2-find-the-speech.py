@@ -145,7 +145,8 @@ demo.accept_waveform(samples[:32000])
 print(f"A segment starts at sample {demo.front.start} and is {len(demo.front.samples)} long.")
 
 # %% [markdown]
-# **Exercise.** Run it over a whole recording, 512 samples at a time, as a live call would.
+# **Exercise.** Run it over a whole recording, 512 samples at a time, as a live call would. The
+# library's `speech_segments` gives the same result, but earns nothing in this exercise.
 
 
 # %%

@@ -85,7 +85,7 @@ lab.check("group_segments")
 # %% [markdown]
 # **Exercise.** Put the two halves together: audio in, turns out. The next cell fetches your
 # `silero_segments` from the last notebook. If you are stuck on that one,
-# `voicekit.models.speech_segments(samples)` does the same job.
+# `detect_turns` may call `voicekit.models.speech_segments(samples)` in its place.
 
 # %%
 silero_segments = lab.answer("silero_segments")
@@ -285,7 +285,7 @@ lab.check("latency")
 # Before you drag: will your gap survive them? Can you find one that suits both?
 
 # %%
-quick = turn_call(seed=2, recipe="narrow").call
+quick = turn_call(seed=2, recipe="narrow")
 hesitant = build_call(seed=2, kind="thinking", turns=2, between_s=2)
 others = [
     ("quick caller", quick, voicekit.models.speech_segments(quick.samples)),

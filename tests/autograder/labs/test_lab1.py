@@ -146,11 +146,11 @@ GROUPING = "start - turns[-1][1] < gap_s"
 IN_SECONDS = "(start / 16000, (start + length) / 16000)"
 MISTAKES = [
     # check, right code, wrong code, diagnosis, share of the points
-    ("turns_hidden", "vad.flush()", "pass", "no flush", 0.75),
-    ("turns_hidden", "(samples), gap_s)", "(samples), 0.5)", "gap_s ignored", 0.5),
+    ("turns_hidden", "vad.flush()", "pass", "no flush", 7 / 9),
+    ("turns_hidden", "(samples), gap_s)", "(samples), 0.5)", "gap_s ignored", 5 / 9),
     ("turns_hidden", "(silero_segments(samples),", "(energy_vad(samples),", "energy VAD", 0),
     ("turns_hidden", IN_SECONDS, "(start, start + length)", "samples for seconds", 0),
-    ("turns_hidden", GROUPING, "start - turns[-1][0] < gap_s", "gap from the turn's start", 0.25),
+    ("turns_hidden", GROUPING, "start - turns[-1][0] < gap_s", "gap from the turn's start", 4 / 9),
     ("turns_call_a", GROUPING, "False", "nothing joined", 0),
     ("group_segments", GROUPING, "start - turns[-1][1] <= gap_s", "<= for <", 0.75),
     ("group_segments", GROUPING, "start - turns[-1][0] < gap_s", "gap from the turn's start", 0),
@@ -175,8 +175,22 @@ MISTAKES = [
 def test_a_mistake_is_named_and_shown(check_id, right, wrong, kind, share):
     result = check(check_id, changed(right, wrong))
     assert result.kind == kind, result.message
-    assert result.score == pytest.approx(share * result.max_score)
+    assert result.score == pytest.approx(share * result.max_score, abs=0.01)
     assert png(result.chart).startswith(b"\x89PNG")
+
+
+def test_speech_segments_earns_nothing_in_place_of_the_streaming_vad():
+    shortcut = "from voicekit.models import speech_segments as silero_segments"
+    half_done = changed("    segments = []", "    return voicekit.models.speech_segments(samples)")
+    for code in (shortcut, half_done):
+        result = check("silero_segments", code)
+        assert (result.score, result.kind) == (0, "VAD not run")
+
+
+@pytest.mark.parametrize("gap", [0.2, 0.8, 1.2])
+def test_any_fixed_gap_is_named(gap):
+    result = check("turns_hidden", changed("(samples), gap_s)", f"(samples), {gap})"))
+    assert result.kind == "gap_s ignored" and 11 < result.score < 14
 
 
 def test_changing_the_microphone_in_place_is_caught():

@@ -2,7 +2,7 @@ import pytest
 
 from autograder.classroom.create import create_course
 from autograder.labs.lab5 import LAB, call_checks
-from autograder.testing import grade_code
+from autograder.testing import grade_code, solution
 from tests.autograder.labs.unboxed import Unboxed, changed
 
 NAME = "lab5-capstone"
@@ -13,12 +13,6 @@ def constant(action):
     return f"class Agent:\n    def push(self, chunk):\n        return {action!r}"
 
 
-@pytest.fixture
-def two_calls(monkeypatch):
-    """One on a headset and one on a speakerphone."""
-    monkeypatch.setattr(call_checks, "CALLS", 2)
-
-
 @pytest.mark.parametrize("action", [None, "answer", "stop", "resume", 3])
 def test_no_constant_action_earns_anything(action):
     assert grade_code(NAME, constant(action), only=CALL_CHECKS).score == 0
@@ -26,7 +20,7 @@ def test_no_constant_action_earns_anything(action):
 
 def test_the_naive_baseline_earns_little():
     code = "from voicekit.simulation import NaiveAgent as Agent"
-    assert grade_code(NAME, code, only=CALL_CHECKS).score < 12
+    assert grade_code(NAME, code, only=CALL_CHECKS).score < 14
 
 
 def test_the_reference_is_no_answer():
@@ -41,15 +35,11 @@ def test_the_reference_is_no_answer():
         ("seconds_to_wait(text, chunk.agent_said)", "0.55", "cut_offs", "cuts off"),
         ("seconds_to_wait(text, chunk.agent_said)", "1.3", "wait", "too slow"),
         ('return "stop"', "pass", "false_stops", "never stops"),
-        (
-            "not ENGLISH.may_be_backchannel(text)",
-            "heard.speech_s or chunk.words",
-            "false_stops",
-            "false stops",
-        ),
+        ("not ENGLISH.may_be_backchannel(text)", "heard.speech_s", "false_stops", "false stops"),
+        ("if silence_s > 0.6:", "if False:", "cut_offs", "cuts off"),
     ],
 )
-def test_a_mistake_is_named_and_drawn(two_calls, old, new, check, kind):
+def test_a_mistake_is_named_and_drawn(old, new, check, kind):
     outcome = Unboxed(changed(NAME, old, new)).outcome(LAB, check)
     assert outcome.kind == kind and outcome.share < 1 and outcome.chart
 
@@ -64,6 +54,32 @@ def test_a_mistake_is_named_and_drawn(two_calls, old, new, check, kind):
 )
 def test_the_parts_name_their_mistakes(old, new, check, kind):
     assert grade_code(NAME, changed(NAME, old, new), only=[check])[check].kind == kind
+
+
+def test_no_wait_at_all_after_yes_or_no_keeps_every_mark():
+    code = changed(NAME, "return 0.5", 'return 0 if text in ("yes", "no") else 0.5')
+    assert grade_code(NAME, code, None).score == 90
+
+
+def test_stopping_first_and_resuming_costs_no_false_stop():
+    eager = """
+class Agent(Agent):
+    paused = False
+
+    def push(self, chunk):
+        action = super().push(chunk)
+        if chunk.agent_speaking:
+            self.paused = action == "stop" or self.voice_s == chunk.time_s
+            return "stop" if self.paused else None
+        nothing = ENGLISH.may_be_backchannel(" ".join(self.words))
+        if self.paused and nothing and chunk.time_s - self.voice_s > 0.35:
+            self.words = []
+            return "resume"
+        return action
+"""
+    attempt = Unboxed(solution(NAME) + eager)
+    assert [attempt.outcome(LAB, check).share for check in CALL_CHECKS] == [1] * 5
+    assert sum(len(it.call.false_stops) for it in attempt.once(call_checks._calls)) >= 3
 
 
 def test_the_leaderboards_calls_are_common_to_the_class_and_never_shown():

@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -6,9 +6,9 @@ import pytest
 import voicekit
 from fixtures import make_calls
 from voicekit.calls import bank
-from voicekit.calls.turn_calls import GAPS_S, RECIPES, TOLERANCE_S, agree, turn_call
-from voicekit.energy import energy_vad, runs, unmatched
-from voicekit.models import speech_probabilities, speech_segments
+from voicekit.calls.turn_calls import RECIPES, TOLERANCE_S, agree, turn_call
+from voicekit.energy import energy_vad, unmatched
+from voicekit.models import speech_segments
 from voicekit.paths import FIXTURES
 from voicekit.scoring import read_truth
 from voicekit.simple_echo import estimate_echo, remove_echo
@@ -79,43 +79,42 @@ def test_the_barge_in_is_found_only_when_the_estimate_leaves_the_person_out():
 
 @pytest.fixture(scope="module")
 def built():
-    return {recipe: [turn_call(seed, recipe) for seed in range(8)] for recipe in RECIPES}
+    voices = [*bank.VOICES] * 3
+    return {it: [turn_call(seed, it, voice) for seed, voice in enumerate(voices)] for it in RECIPES}
 
 
-def test_a_right_answer_passes_every_built_call(built):
-    for heard in (heard for calls in built.values() for heard in calls):
-        for gap in GAPS_S:
-            expected = group_segments(heard.call.truth.speech_segments, gap)
-            assert agree(group_segments(heard.seen, gap), expected, TOLERANCE_S - 0.05)
-        assert group_segments(heard.call.truth.speech_segments) == list(heard.call.truth.turns)
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_right_answer_passes_every_built_call_with_room_to_spare(built, recipe):
+    for call in built[recipe]:
+        seen = speech_segments(call.samples)
+        for gap, margin in product(RECIPES[recipe].gaps_s, (-0.04, 0.04)):
+            expected = group_segments(call.truth.speech_segments, gap)
+            assert agree(group_segments(seen, gap + margin), expected, TOLERANCE_S - 0.05)
 
 
-def test_silero_never_takes_a_built_call_s_knock_for_speech_even_for_a_frame(built):
-    for heard in (heard for calls in built.values() for heard in calls):
-        (knock,) = heard.call.truth.noises
-        voiced = runs(speech_probabilities(heard.call.samples) > 0.35, 0.032)
-        assert not any(stretch.overlaps(knock) for stretch in voiced)
+def test_loudness_fails_every_built_call_at_every_gap(built):
+    for recipe, calls in built.items():
+        for call, gap in product(calls, RECIPES[recipe].gaps_s):
+            expected = group_segments(call.truth.speech_segments, gap)
+            found = group_segments(energy_vad(call.samples), gap)
+            assert not agree(found, expected, TOLERANCE_S)
 
 
-def test_built_calls_differ_in_words_turns_level_and_noise(built):
-    calls = [heard.call for calls in built.values() for heard in calls]
-    assert len({tuple(word.text for word in call.truth.words) for call in calls}) > 24
-    assert {len(call.truth.turns) for call in calls} == {2, 3, 4}
+def test_built_calls_differ_in_words_level_and_noise(built):
+    calls = [call for calls in built.values() for call in calls]
+    assert len({tuple(word.text for word in call.words) for call in calls}) > 30
     assert np.ptp([voicekit.dbfs(call.samples) for call in calls]) > 6
-    assert np.ptp([voicekit.dbfs(call.samples[:4000]) for call in calls]) > 20
+    assert np.ptp([voicekit.dbfs(call.samples[:3000]) for call in calls]) > 20
 
 
 def test_each_recipe_has_its_difficulty(built):
-    for heard in built["narrow"] + built["noisy"]:
-        assert min(pauses(group_segments(heard.seen))) == pytest.approx(0.73, abs=0.07)
-    for heard in built["quiet"]:
-        last = heard.call.truth.speech_segments[-1]
-        assert not any(map(last.overlaps, energy_vad(heard.call.samples)))
-    for heard in built["unfinished"]:
-        assert heard.call.truth.turns[-1].end == pytest.approx(heard.call.duration, abs=0.001)
+    for call in built["quiet"]:
+        assert not any(map(call.truth.speech_segments[-1].overlaps, energy_vad(call.samples)))
+    for call in built["unfinished"]:
+        assert speech_segments(call.samples)[-1].end == pytest.approx(call.duration, abs=0.04)
 
 
-@pytest.mark.parametrize("voice", bank.VOICES)
-def test_every_recipe_works_in_every_voice(voice):
-    for recipe in RECIPES:
-        assert len(turn_call(100, recipe, voice).call.truth.turns) in RECIPES[recipe].turns
+def test_the_lesson_s_quick_caller_changes_turn_sooner_than_the_hesitant_one_goes_on():
+    quick = turn_call(seed=2, recipe="narrow").call  # as notebooks saved by 0.1.0 ask for it
+    assert len(quick.truth.turns) == 2
+    assert pauses(speech_segments(quick.samples)) == [pytest.approx(0.75, abs=0.04)]

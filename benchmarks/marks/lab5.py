@@ -1,0 +1,29 @@
+"""The capstone's answers: the right one, one without each taught step, and middling ones."""
+
+from autograder.testing import solution
+from benchmarks.marks import changed
+
+LAB = "lab5-capstone"
+_BUDGET = "seconds_to_wait(text, chunk.agent_said)"
+_MEANING = "not ENGLISH.may_be_backchannel(text)"
+
+
+def answers() -> dict[str, str]:
+    return {
+        "right": solution(LAB),
+        "no cap on the time to yield": changed(LAB, "min([*times, 2.0])", "min(times, default=2)"),
+        "no long wait after a dangling word": changed(LAB, "ENGLISH.dangles(text)", "False"),
+        "no long wait for a number": changed(LAB, 'asked.endswith("?")', "False"),
+        "no short wait": changed(LAB, "return 0.5", "return 1.2"),
+        "Silero for the echo detector": changed(
+            LAB, "if heard.speech_s:", "if chunk.speech > 0.5:"
+        ),
+        "keeps stray words": changed(LAB, "if silence_s <= 0.6:", "if True:"),
+        "stops for backchannels": changed(LAB, _MEANING, "text"),
+        "never stops": changed(LAB, _MEANING, "False"),
+        "never forgets a backchannel": changed(LAB, "if silence_s > 0.6:", "if False:"),
+        "keeps the words that it answered": changed(
+            LAB, 'self.words = []\n            return "answer"', 'return "answer"'
+        ),
+        "waits 0.8 s for everything": changed(LAB, f">= {_BUDGET}", ">= 0.8"),
+    }
