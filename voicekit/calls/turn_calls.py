@@ -23,7 +23,7 @@ _DIP_S = 0.1  # shorter than every gap that is tried
 _GAP_MARGINS_S = (-0.05, 0.15)  # Silero's own rule makes a pause shorter than its curve does
 _CLOSE_S = 0.13  # of Silero's curve to each true boundary, in a call that is used
 _PIECE_S = (0.8, 1.7)
-_KNOCK_AFTER_S = 0.5
+_KNOCK_APART_S = 0.6
 _QUIET_DBFS = -46
 _TOPICS = ("request", "detail", "name", "date")
 _THRESHOLDS = (0.35, 0.5)  # where Silero's own rule ends speech, and where it starts it
@@ -32,7 +32,7 @@ _TRIES = 200
 
 @dataclass(frozen=True)
 class Recipe:
-    """Phrases with these pauses between them, and a knock after a turn.
+    """Phrases with these pauses between them, and a knock before or after them all.
 
     Silero sees each pause about 0.1 s shorter than it is. Every pause is clearly shorter or longer
     than each of `gaps_s`.
@@ -87,10 +87,11 @@ def _draft(rng: Generator, name: str, recipe: Recipe, voice: str) -> Call:
     level = rng.uniform(*recipe.level_dbfs)
     levels = [*[level] * (len(pieces) - 1), _QUIET_DBFS if recipe.quiet else level]
     tape = Tape()
-    end = tape.say(pieces, rng.uniform(0.2, 0.6), recipe.pauses_s, levels).end
+    start = rng.uniform(0.2, 0.6) + recipe.unfinished * _KNOCK_APART_S
+    end = tape.say(pieces, start, recipe.pauses_s, levels).end
     tape.turns = group_segments(tape.segments)
-    after = tape.turns[-2 if recipe.unfinished else -1].end
-    tape.noise("knock", sounds.knock(rng, level + 3), after + _KNOCK_AFTER_S)
+    knock_s = start - _KNOCK_APART_S if recipe.unfinished else end + _KNOCK_APART_S
+    tape.noise("knock", sounds.knock(rng, level + 3), knock_s)
     # The tail lets a method that waits out the longest gap see the last turn end.
     tail_s = -0.3 * pieces[-1].duration if recipe.unfinished else max(*recipe.gaps_s, 0.7) + 0.3
     return tape.call(name, end + tail_s, rng.uniform(*recipe.floor_dbfs))

@@ -14,6 +14,7 @@ from voicekit.errors import InputError
 from voicekit.simulation.agents import checked_action
 from voicekit.simulation.outcome import HICCUP_S, MISSED_S
 from voicekit.simulation.running import play, simulate
+from voicekit.simulation.script import LINES
 from voicekit.turntaking import Chunk
 
 # Each measure earns nothing at the first figure, and full marks at the second.
@@ -22,7 +23,6 @@ WAIT_S = (1.4, 0.9)
 FALSE_STOPS = (4, 0)
 YIELD_S = (MISSED_S, 1.0)
 SCORE = (20, 62)
-LEADERBOARD_CALLS = 2
 KEPT_AFTER_A_HANG_UP = 0.25
 
 
@@ -103,7 +103,7 @@ def check_call_score(attempt: Attempt) -> Outcome:
         # A failure here costs the place on the leaderboard, and no points.
         with suppress(Mistake), attempt.unseen():
             first = attempt.class_seed("leaderboard")
-            common = [simulate(_Boxed(attempt), first + n) for n in range(LEADERBOARD_CALLS)]
+            common = [simulate(_Boxed(attempt), first + n, line) for n, line in enumerate(LINES)]
             outcome.figures["leaderboard"] = mean(call.score for call in common)
     return outcome
 

@@ -49,12 +49,13 @@ lab = open_lab("lab5-capstone")
 # For which of the three traps does it stay at 0?
 
 # %%
-call = simulate(reference_agent(), seed=1)
-caller_s = [heard.speech_s for heard in BargeInDetector().push(call.mic, call.playback)]
-silero = [frame.probability for frame in frames_of(call.mic)]
+example = simulate(reference_agent(), seed=1)
+mic, playback = example.mic[:320000], example.playback[:320000]  # the first 20 s
+caller_s = [heard.speech_s for heard in BargeInDetector().push(mic, playback)]
+silero = [frame.probability for frame in frames_of(mic)]
 curves = Curve("Silero", silero, 0.032, limits=(0, 1)), Curve("speech_s", caller_s, 0.032, "s")
-lanes = call.chart().lanes[:2]
-display.show(display.timeline(call.mic, *curves, *lanes, title="The microphone", window=(0, 20)))
+lanes = example.chart().lanes[:2]
+display.show(display.timeline(mic, *curves, *lanes, title="The microphone", window=(0, 20)))
 
 # %% [markdown]
 # So no one signal will do. An interruption is the only thing that has all three:
@@ -113,15 +114,18 @@ lab.check("seconds_to_wait")
 # ## The agent
 #
 # **Exercise.** Write `push`. The steps give a sound agent in about fifteen lines. The grader runs it
-# on four calls that you haven't heard, and a caller who hangs up takes a quarter of every mark along.
+# on two calls that you haven't heard, one on a speakerphone and one on a headset. Their pauses are
+# the longest that these callers make, and they hold every trap.
 #
 # | Check | Full marks |
 # |---|---|
-# | Cut-offs | At most 1 in the 16 turns |
+# | Cut-offs | None. A cut near the end of a pause costs less than an early one. |
 # | Wait | A mean of 0.9 s |
-# | False stops | At most 1, besides two a call that are resumed within a second, from an agent that does yield |
+# | False stops | None, from an agent that does yield. A stop is forgiven if no word had come yet, and the agent resumes within a second. |
 # | Time to yield | A mean of 1 s |
 # | The whole call | A mean score of 62 |
+#
+# If a caller hangs up, only a quarter of each of the first four marks is left.
 
 
 # %%
@@ -204,34 +208,38 @@ lab.export()
 # %% [markdown]
 # ## Beside the others
 #
-# Eight new callers ring all three agents. Each bar is what an agent loses on an average call, so
-# shorter is better. Which part of yours is the longest?
+# Four new callers ring all three agents. The other two go first, so that you needn't wait for them
+# again when you change yours.
 
 # %%
-seeds = range(100, 108)
-calls = {"naive": simulate_many(NaiveAgent, seeds)}
-calls["reference"] = simulate_many(reference_agent, seeds)
+seeds = range(100, 104)
+if lab.ready("Agent"):
+    calls = {"naive": simulate_many(NaiveAgent, seeds)}
+    calls["reference"] = simulate_many(reference_agent, seeds)
+
+# %% [markdown]
+# Each bar is what an agent loses on an average call, so shorter is better. Which part of yours is
+# the longest?
 
 
+# %%
 def lost(call, fault):
     costs = {"hang-ups": 100} if call.hung_up else call.costs
     return costs.get(fault, 0)
 
 
-# %%
 if lab.ready("Agent"):
     calls["yours"] = simulate_many(Agent, seeds)
-
-alt = "A stacked bar for each agent: the points that it loses to each kind of fault."
-ax = display.axes("Where the points go", "points lost on an average call", "", alt=alt, height=2.8)
-left = np.zeros(len(calls))
-for fault, hatch in zip([*call.costs, "hang-ups"], "|/.x-", strict=True):
-    points = [np.mean([lost(it, fault) for it in own]) for own in calls.values()]
-    ax.barh(list(calls), points, 0.6, left, label=fault, hatch=hatch, edgecolor="white")
-    left += points
-display.show(ax)
-for name, own in calls.items():
-    print(f"{name:10} mean score {np.mean([it.score for it in own]):.1f}")
+    alt = "A stacked bar for each agent: the points that it loses to each kind of fault."
+    ax = display.axes("Where the points go", "points lost on a call", "", alt=alt, height=2.8)
+    left = np.zeros(len(calls))
+    for fault, hatch in zip([*example.costs, "hang-ups"], "|/.x-", strict=True):
+        points = [np.mean([lost(it, fault) for it in own]) for own in calls.values()]
+        ax.barh(list(calls), points, 0.6, left, label=fault, hatch=hatch, edgecolor="white")
+        left += points
+    display.show(ax)
+    for name, own in calls.items():
+        print(f"{name:10} mean score {np.mean([it.score for it in own]):.1f}")
 
 # %% [markdown]
 # ## Your worst call
@@ -259,7 +267,7 @@ if lab.ready("Agent"):
 # ## Go further
 #
 # Change one thing, run the comparison again, and keep it only if the score rises on seeds that you
-# haven't looked at. In a class, your agent also takes four calls that are the same for everyone.
+# haven't looked at. In a class, your agent also takes two calls that are the same for everyone.
 # They carry no points, and put you on a leaderboard under the alias in your feedback.
 #
 # - **Stop first, ask later.** Stop on `heard.speech_s` alone, and `"resume"` if it was nothing.
@@ -267,7 +275,10 @@ if lab.ready("Agent"):
 # - **Count.** How many digits has the caller read? How does an address end?
 # - **Bring your own.** Copy `bargein.py`, `endpointer.py` or `strategies.py` from an earlier lab into
 #   this folder, and import it. These chunks suit your `Endpointer` as they are, and
-#   `voicekit.simulation.ControllerAgent(controller).push` runs any `TurnController`.
+#   `voicekit.simulation.ControllerAgent(controller).push` runs any `TurnController`. Neither knows
+#   about echo: lab 3's controller takes the agent's own voice for the caller's, and on a speakerphone
+#   keeps interrupting itself. Give them the caller alone, as in
+#   `dataclasses.replace(chunk, speech=float(heard.speech_s > 0))`, and drop the stray words.
 #
 # The reference and its two strategies, `BargeInStart` and `Best`, earn nothing here.
 #

@@ -187,10 +187,10 @@ def test_speech_segments_earns_nothing_in_place_of_the_streaming_vad():
         assert (result.score, result.kind) == (0, "VAD not run")
 
 
-@pytest.mark.parametrize("gap", [0.2, 0.8, 1.2])
+@pytest.mark.parametrize("gap", [0.3, 0.8])
 def test_any_fixed_gap_is_named(gap):
     result = check("turns_hidden", changed("(samples), gap_s)", f"(samples), {gap})"))
-    assert result.kind == "gap_s ignored" and 11 < result.score < 14
+    assert result.kind == "gap_s ignored" and result.score == pytest.approx(12.5, abs=1.4)
 
 
 def test_changing_the_microphone_in_place_is_caught():

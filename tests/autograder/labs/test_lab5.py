@@ -72,7 +72,7 @@ class Agent(Agent):
             self.paused = action == "stop" or self.voice_s == chunk.time_s
             return "stop" if self.paused else None
         nothing = ENGLISH.may_be_backchannel(" ".join(self.words))
-        if self.paused and nothing and chunk.time_s - self.voice_s > 0.35:
+        if not action and self.paused and nothing and chunk.time_s - self.voice_s > 0.35:
             self.words = []
             return "resume"
         return action

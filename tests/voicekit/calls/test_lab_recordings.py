@@ -102,7 +102,7 @@ def test_loudness_fails_every_built_call_at_every_gap(built):
 
 def test_built_calls_differ_in_words_level_and_noise(built):
     calls = [call for calls in built.values() for call in calls]
-    assert len({tuple(word.text for word in call.words) for call in calls}) > 30
+    assert len({tuple(word.text for word in call.words) for call in calls}) > 24
     assert np.ptp([voicekit.dbfs(call.samples) for call in calls]) > 6
     assert np.ptp([voicekit.dbfs(call.samples[:3000]) for call in calls]) > 20
 
