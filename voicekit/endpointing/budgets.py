@@ -38,10 +38,10 @@ class BudgetStop(StopStrategy):
 
     def quiet_s(self, state: CallState) -> float:
         """The silence so far. A word shows speech that the VAD missed; a wordless blip is none."""
-        since_word_s = state.now_s - state.words.last_word_s
-        if state.text and not state.words.backlog.owed and state.speech.ended > state.turn_start:
-            return min(state.now_s - state.words.backlog.talked_until_s, since_word_s)
-        return min(state.silence_s, since_word_s)
+        words = state.words
+        if state.text and not words.backlog.owed and state.speech.ended > state.turn_start:
+            return round(state.now_s - max(words.backlog.talked_until_s, words.last_word_s), 6)
+        return min(state.silence_s, state.now_s - words.last_word_s)
 
     def hear(self, event: Event, state: CallState) -> Stop | None:
         self.last_word_s = state.words.last_word_s

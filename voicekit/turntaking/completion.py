@@ -1,4 +1,4 @@
-"""Stop strategies that ask a language model whether the user has finished."""
+"""Stop strategies that ask a language model whether the caller has finished."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -19,20 +19,22 @@ Chat = Callable[[Messages], Iterable[str]]
 """From chat messages to the pieces of the reply: a `ChatEndpoint`, or a scripted stand-in."""
 
 Classifier = Callable[[str, str], str]
-"""From the turn's text and the bot's last words to "complete", "short" or "long"."""
+"""From the turn's text and the agent's last words to "complete", "short" or "long"."""
 
 COMPLETE, SHORT, LONG = "●", "◐", "○"
 _DRESSING = " \t\r\n*_`\"'\ufe0e\ufe0f"  # what models put around a marker
 
 MARKER_INSTRUCTIONS = f"""\
-You hear the user through a transcript that may break off before they have finished.
+You hear the caller through a transcript that may break off before they have finished.
 Begin every reply with exactly one marker:
 {COMPLETE} if they have finished. Then write your reply.
 {SHORT} if they broke off and will go on in a moment. Write nothing else.
 {LONG} if they asked for time, or are thinking or looking something up. Write nothing else."""
-SHORT_PROMPT = f"The user broke off and has not gone on. Begin with {COMPLETE} and invite them to."
+SHORT_PROMPT = (
+    f"The caller broke off and has not gone on. Begin with {COMPLETE} and invite them to."
+)
 LONG_PROMPT = (
-    f"The user wanted time and is still quiet. Begin with {COMPLETE} and say, without hurrying"
+    f"The caller wanted time and is still quiet. Begin with {COMPLETE} and say, without hurrying"
     " them, that you are still there."
 )
 CLASSIFIER_INSTRUCTIONS = """\
@@ -46,12 +48,12 @@ class MarkerStop(StopStrategy):
     """Lets the answering model decide, by the marker that begins its reply.
 
     ●, no marker or a tool call ends the turn. ◐ and ○ hold it for `short_s` and `long_s`, and then
-    re-prompt a user who is still quiet. Put `controller.instructions` in the system prompt.
+    re-prompt a caller who is still quiet. Put `controller.instructions` in the system prompt.
     """
 
     waits_for_answer = True
     instructions = MARKER_INSTRUCTIONS
-    overruled_prompt = f"The user's turn is over. Begin with {COMPLETE} and reply."
+    overruled_prompt = f"The caller's turn is over. Begin with {COMPLETE} and reply."
 
     def __init__(
         self,
@@ -84,7 +86,7 @@ class MarkerStop(StopStrategy):
 
 
 def without_marker(reply: str) -> str:
-    """What the bot should say of a reply so far: nothing at all after ◐ or ○."""
+    """What the agent should say of a reply so far: nothing at all after ◐ or ○."""
     bare = reply.lstrip(_DRESSING)
     if bare.startswith((SHORT, LONG)):
         return ""

@@ -44,7 +44,7 @@ _FROM_THE_CALLER = (Transcript, ExternalStarted, ExternalStopped, EagerStopped)
 
 
 class TurnController:
-    """Decides when one caller's turns start and stop, and when the bot answers or yields.
+    """Decides when one caller's turns start and stop, and when the agent answers or yields.
 
     By default, speech or a transcript starts a turn and Smart Turn stops it. Whatever the
     strategies, a turn ends `stop_timeout_s` after the last speech or transcript unless a strategy

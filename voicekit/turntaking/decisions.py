@@ -16,8 +16,8 @@ class Kind(StrEnum):
     TURN_STOPPED = "turn_stopped"
     TURN_DISMISSED = "turn_dismissed"  # a backchannel or a false start: no turn after all
     IGNORED = "ignored"  # dismissed before any turn had opened
-    INTERRUPTION = "interruption"  # stop the bot
-    RESUME = "resume"  # let the bot go on from where it was stopped
+    INTERRUPTION = "interruption"  # stop the agent
+    RESUME = "resume"  # let the agent go on from where it was stopped
     ANSWER = "answer"  # run the model; if `speculative`, keep its reply back until confirmed
     ANSWER_CONFIRMED = "answer_confirmed"
     ANSWER_CANCELLED = "answer_cancelled"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 class EmptyTurn:
     """What an empty-turn rule is told."""
 
-    interrupted: bool  # it stopped a busy bot, or came before the bot first finished speaking
+    interrupted: bool  # it stopped a busy agent, or came before the agent first finished speaking
     recoveries: int = 0  # empty turns answered since the last turn with words
     realtime: bool = False  # the model hears the audio itself
 
@@ -17,14 +17,14 @@ EmptyRule = Callable[[EmptyTurn], str | None]
 """Gives the developer message to run the model on, or None to leave the turn unanswered."""
 
 INTERRUPTED_PROMPT = (
-    "A sound cut you off, but no words were recognised. In one short sentence, ask the user to"
+    "A sound cut you off, but no words were recognised. In one short sentence, ask the caller to"
     " say it again, or go on from where you stopped."
 )
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """Answers an empty turn that left the bot stranded. An empty prompt turns its case off."""
+    """Answers an empty turn that left the agent stranded. An empty prompt turns its case off."""
 
     interrupted_prompt: str = INTERRUPTED_PROMPT
     idle_prompt: str = ""

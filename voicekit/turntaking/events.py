@@ -66,19 +66,19 @@ class Transcript(Event):
 
 @dataclass(frozen=True)
 class BotStarted(Event):
-    """The bot's voice has begun to play."""
+    """The agent's voice has begun to play."""
 
     text: str = ""
 
 
 @dataclass(frozen=True)
 class BotStopped(Event):
-    """The bot's voice has ended, or was cut short."""
+    """The agent's voice has ended, or was cut short."""
 
 
 @dataclass(frozen=True)
 class BotFailed(Event):
-    """The bot could not speak, or could not produce the answer with this number."""
+    """The agent could not speak, or could not produce the answer with this number."""
 
     reason: str = ""
     answer: int | None = None
@@ -105,12 +105,12 @@ class Reply(Event):
 
 @dataclass(frozen=True)
 class ExternalStarted(Event):
-    """A service, or a push-to-talk button, says that the user has begun or gone on."""
+    """A service, or a push-to-talk button, says that the caller has begun or gone on."""
 
 
 @dataclass(frozen=True)
 class ExternalStopped(Event):
-    """A service, or a push-to-talk button, says that the user is done."""
+    """A service, or a push-to-talk button, says that the caller is done."""
 
 
 @dataclass(frozen=True)

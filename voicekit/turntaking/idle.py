@@ -5,7 +5,7 @@ from voicekit.turntaking.state import CallState
 
 
 class IdleTimer:
-    """Fires once for each time the bot finishes, after `timeout` samples in which nothing is on."""
+    """Fires once each time the agent finishes, after `timeout` samples in which nothing is on."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
@@ -13,7 +13,7 @@ class IdleTimer:
         self._since = 0
 
     def fires(self, event: Event, state: CallState, engaged: bool) -> bool:
-        """A turn that gets no answer only restarts the count; one that does keeps the bot busy."""
+        """An unanswered turn only restarts the count; an answered one keeps the agent busy."""
         if isinstance(event, BotStopped):
             self._armed, self._since = not state.tools, state.now
         elif isinstance(event, ToolCalled):

@@ -1,4 +1,4 @@
-"""Rules for when the user is not heard. Any one of a controller's rules is enough."""
+"""Rules for when the caller is not heard. Any one of a controller's rules is enough."""
 
 from voicekit.turntaking.state import CallState
 
@@ -12,7 +12,7 @@ def during_first_speech(state: CallState) -> bool:
 
 
 def until_first_speech_ends(state: CallState) -> bool:
-    """From the start of the call. A bot that fails first must not leave the user muted for good."""
+    """From the start of the call. An agent that fails first mustn't leave the caller muted."""
     return not (state.bot_has_finished or state.bot_has_failed)
 
 

@@ -48,7 +48,7 @@ class SpeechTracker:
         self._sure_levels: list[float] = []
 
     def push(self, frame: Frame, now: int, bot_spoke: int) -> None:
-        """Take the frame that ends at `now`. A gap with the bot's speech in it is no pause."""
+        """Take the frame that ends at `now`. A gap with the agent's speech in it is no pause."""
         threshold = self._leave if self.speaking and self.run else self._enter
         self.run = self.run + 1 if frame.probability >= threshold else 0
         if not self.speaking and self.run >= self._start_frames:

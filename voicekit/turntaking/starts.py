@@ -52,7 +52,7 @@ class ExternalStart(_Starter):
 
 
 class MinWordsStart(_Starter):
-    """It takes `count` words to break in on the bot, and one otherwise. Fewer are dropped."""
+    """It takes `count` words to break in on the agent, and one otherwise. Fewer are dropped."""
 
     def __init__(self, count: int, *, interrupt: bool = True) -> None:
         super().__init__(interrupt=interrupt)

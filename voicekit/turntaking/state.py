@@ -48,13 +48,13 @@ class CallState:
         self.last_progress = 0  # a sign that someone is really talking
         self.answer: int | None = None  # the number of the answer begun for this turn
         self.muted = False
-        self.bot_text = ""  # what the bot is saying, or last said
+        self.bot_text = ""  # what the agent is saying, or last said
         self.bot_speaking = False
         self.bot_thinking = False
         self.bot_has_finished = False
         self.bot_has_failed = False
         self.bot_spoke = 0  # when it last began or ended
-        self.over_bot = False  # this turn began while the bot was speaking
+        self.over_bot = False  # this turn began while the agent was speaking
         self.tools: set[str] = set()
         self._consultant = consultant
         self._audio: deque[Samples] = deque(maxlen=0)
@@ -89,7 +89,7 @@ class CallState:
 
     @property
     def pauses_s(self) -> list[float]:
-        """This caller's latest silences that they ended themselves, with no bot speech between."""
+        """The latest silences that this caller ended themselves, with no agent in between."""
         return list(self.speech.pauses)
 
     @property

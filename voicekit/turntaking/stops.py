@@ -1,4 +1,4 @@
-"""Strategies that end a turn by listening to the user."""
+"""Strategies that end a turn by listening to the caller."""
 
 from collections.abc import Callable
 

@@ -9,7 +9,7 @@ from voicekit.turntaking.state import CallState
 
 @dataclass(frozen=True)
 class Start:
-    """The user has taken the turn. Unless `interrupt` is off, a busy bot is stopped."""
+    """The caller has taken the turn. Unless `interrupt` is off, a busy agent is stopped."""
 
     reason: str = ""
     interrupt: bool = True
@@ -17,7 +17,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Stop:
-    """The user is done. `budget_s` is the silence that was waited for.
+    """The caller is done. `budget_s` is the silence that was waited for.
 
     With a `prompt`, the model answers that developer message afresh. No turn ends while the VAD
     hears speech, unless the strategy knows it for noise and says `despite_sound`.
@@ -31,14 +31,14 @@ class Stop:
 
 @dataclass(frozen=True)
 class Dismiss:
-    """That was no turn. Its words are dropped, and a bot that it stopped resumes."""
+    """That was no turn. Its words are dropped, and an agent that it stopped resumes."""
 
     reason: str = ""
 
 
 @dataclass(frozen=True)
 class Hold:
-    """A vote of `then` after `seconds`, unless the user speaks or the strategy changes its vote.
+    """A vote of `then` after `seconds`, unless the caller speaks or the strategy changes its vote.
 
     The same hold again changes nothing. The stop timeout waits for a hold; the hard cap does not.
     """
@@ -82,7 +82,7 @@ class StartStrategy(Strategy):
 
 
 class StopStrategy(Strategy):
-    """Votes `Stop`, `Hold`, `Speculate` or `Dismiss`. A vote stands until the user speaks again."""
+    """Votes `Stop`, `Hold`, `Speculate` or `Dismiss`. A vote stands until the caller speaks."""
 
     waits_for_answer = False  # it decides from the model's reply, so the answer runs before it
     longest_hold_s = 0.0  # the default hard cap leaves room for this

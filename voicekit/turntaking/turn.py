@@ -201,7 +201,7 @@ class Turns:
         for position, (due, hold) in self._holds.items():
             if state.now >= due and position not in self.stops.votes:
                 self._cast(position, hold.then)
-        # Not even while a sound is too young to be believed: the user may be going on.
+        # Not even while a sound is too young to be believed: the caller may be going on.
         quiet = not state.speaking and not state.speech.run
         winner = self.stops.winner() if self.stops.votes else None
         if winner and (quiet or winner[1].despite_sound):

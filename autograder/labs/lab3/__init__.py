@@ -3,7 +3,7 @@
 from autograder.checks import Check, Lab, Question
 from autograder.labs.lab3 import brief_checks, empty_checks, start_checks, stop_checks
 
-_VARIED = "the same kinds of scenario with other words and times"
+_VARIED = "the same scenarios at other times"
 
 CHECKS = (
     Check(
@@ -11,10 +11,10 @@ CHECKS = (
         20,
         "A start strategy: BreakIn",
         start_checks.check_break_in,
-        f"{_VARIED}, and other values of min_words and long_s",
+        f"{_VARIED}, with other requests",
         (
             "About a dozen lines, and nothing to remember between events: `state` has it all.",
-            "Deal with the silent bot first, and return. What is left is the bot speaking.",
+            "Deal with the silent agent first, and return. What is left is the agent speaking.",
             "`isinstance(event, Transcript) and event.final` is the only moment to `Dismiss`."
             " Do it last, after every reason to start.",
         ),
@@ -24,7 +24,7 @@ CHECKS = (
         25,
         "A stop strategy: PatientStop",
         stop_checks.check_patient_stop,
-        f"{_VARIED}, and other values of quiet_s and hold_s",
+        f"{_VARIED}, with other requests",
         (
             "You never need to look at `event`. Return the same vote as often as you like: a hold"
             " counts from the first time.",
@@ -52,8 +52,8 @@ CHECKS = (
         brief_checks.check_brief,
         _VARIED,
         (
-            "One call to `TurnController`. Each line of the brief is one argument, or part of one.",
-            "You need `start`, `stop`, `mute`, `stt_wait_s`, `idle_s` and `hard_cap_s`. Make the"
+            "One call to `TurnController`. A line of the brief is at most one argument.",
+            "You need `start`, `stop`, `mute`, `idle_s` and `hard_cap_s`. Make the"
             " strategies inside the function: each call needs its own.",
             "Stuck on the strategies? `MinWordsStart(3)` can stand in for `BreakIn`, and"
             " `SpeechTimeoutStop` with a `ClassifierStop` for `PatientStop`. Import them from"

@@ -1,4 +1,7 @@
-"""`build_controller`: one scenario for each line of the brief, however it is met."""
+"""`build_controller`: one scenario for each line of the brief, however it is met.
+
+Any strategy may be used, and some read the words, so here a seed leaves the words alone.
+"""
 
 from collections.abc import Iterator
 
@@ -7,12 +10,13 @@ from numpy.random import Generator
 
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab3.scenario import REQUESTS, SLACK_S, Due, Scenario, at, pick
+from autograder.labs.lab3.scenario import REQUESTS, SLACK_S, Due, Scenario, at, soon
 from autograder.labs.lab3.stop_checks import ASKS_FOR_TIME
 from voicekit.call import Spoken
-from voicekit.turntaking import Kind, ToolCalled, ToolReturned, TurnController
+from voicekit.turntaking import WORD_LAG_S, Kind, ToolCalled, ToolReturned, TurnController
 
-_NOTICE_S = 5
+_NOTICE_S = 4
+_ANY_WAIT_S = 2.5  # line 4 alone judges the wait
 
 
 def check_brief(attempt: Attempt) -> Outcome:
@@ -29,20 +33,19 @@ def check_brief(attempt: Attempt) -> Outcome:
 def scenarios(rng: Generator) -> Iterator[Scenario]:
     def opening(title: str, mistake: str, advice: str) -> tuple[Scenario, float]:
         call = Scenario(title, mistake, advice)
-        return call, call.bot_talks(0, _NOTICE_S, "(the notice)") + rng.uniform(1, 2)
+        return call, call.agent_talks(0, _NOTICE_S + soon(rng), "(the notice)") + 1
 
-    def answered(call: Scenario, start: float, text: str = "", before: str = "") -> Scenario:
-        text = text or pick(rng, REQUESTS)
+    def answered(call: Scenario, start: float, text: str, before: str = "") -> Scenario:
         end = call.say(start, text)
-        return call.expect(Kind.ANSWER, Due(end, end + 1 + SLACK_S, f"{before} {text}"))
+        return call.expect(Kind.ANSWER, Due(end, end + _ANY_WAIT_S, f"{before} {text}"), then_s=0)
 
     call, start = opening(
         "The caller talks over the notice",
         "notice interrupted",
-        "Line 1: look in `mute` for a rule about the bot's first speech.",
+        "Line 1: look in `mute` for a rule about the agent's first speech.",
     )
-    call.say(rng.uniform(0.5, 2), pick(rng, REQUESTS))
-    yield answered(call, start).expect(Kind.INTERRUPTION)
+    call.say(start - 4, REQUESTS[0])
+    yield answered(call, start, REQUESTS[1]).expect(Kind.INTERRUPTION)
 
     call, start = opening(
         "The caller talks during a payment",
@@ -50,59 +53,66 @@ def scenarios(rng: Generator) -> Iterator[Scenario]:
         "Line 2: a controller can have several mute rules.",
     )
     call.events += [(start, ToolCalled("pay")), (start + 4, ToolReturned("pay"))]
-    call.say(start + 1, pick(rng, REQUESTS))
-    yield answered(call, start + 5).expect(Kind.INTERRUPTION)
+    call.say(start + 1, REQUESTS[2])
+    yield answered(call, start + 5, REQUESTS[3]).expect(Kind.INTERRUPTION)
 
     call, start = opening(
-        "A cough, a backchannel and then a sentence, all over the bot",
+        "A cough, a backchannel and then a sentence, all over the agent",
         "wrong barge-in",
-        "Line 3: `VadStart` stops the bot for any sound, and muting stops it for none.",
+        "Line 3: `VadStart` stops the agent for any sound, and muting stops it for none.",
     )
-    call.bot_talks(start, start + 12)
-    start = call.say(call.cough(start + 1) + rng.uniform(1, 2), "Mm-hmm.") + rng.uniform(1.5, 2.5)
-    yield answered(call, start).expect(Kind.INTERRUPTION, Due(start, start + 1.5))
+    call.agent_talks(start, start + 12)
+    start = call.say(call.cough(start + 1) + 1.5, "Mm-hmm.") + 2
+    call.expect(Kind.INTERRUPTION, Due(start, start + 1.5))
+    yield answered(call, start, REQUESTS[4])
 
     call, start = opening(
-        "A pause in mid-sentence, and later a one-word answer",
-        "wrong wait",
-        "Line 4: the wait must be over 0.6 s and under 1 s, and one word is a turn.",
+        "A pause in mid-sentence", "cuts a pause", "Line 4: the wait must be at least 0.6 s."
     )
-    first, rest = pick(rng, ("I would like", "It is about")), "my last order"
-    end = call.say(call.say(start, first) + rng.uniform(0.45, 0.53), rest)
-    due = Due(end, end + 1 + SLACK_S, f"{first} {rest}")
-    answered(call, end + 5, pick(rng, ("Yes.", "No.", "Sure."))).due[Kind.ANSWER].insert(0, due)
+    yield answered(call, call.say(start, "I would like") + 0.56, "my last order", "I would like")
+
+    call, start = opening(
+        "A request, and later a one-word answer",
+        "slow answer",
+        "Line 4: the wait must be at most 1 s, and one word is a turn.",
+    )
+    for text in (REQUESTS[0], "Yes."):
+        end = call.say(start, text)
+        call.expect(Kind.ANSWER, Due(end, end + 1 + SLACK_S, text))
+        start = end + 5
     yield call
 
     call, start = opening(
         "The recogniser is slow",
         "answers half the words",
-        "Line 5: `stt_wait_s` is how long the controller waits for a final transcript.",
+        "Line 5: vote only once `state.text_ready`, and give no `stt_wait_s` that is too short.",
     )
-    first, rest, lag_s = pick(rng, REQUESTS), "and thank you", rng.uniform(1.35, 1.55)
-    end = call.say(call.say(start, first) + 0.25, rest, final_lag_s=lag_s, interims=False)
-    yield call.expect(Kind.ANSWER, Due(end + lag_s - SLACK_S, end + 2, f"{first} {rest}"))
+    end = call.say(call.say(start, REQUESTS[5]) + 0.25, "and thank you", 1.55, interims=False)
+    yield call.expect(Kind.ANSWER, Due(end, end + _ANY_WAIT_S, f"{REQUESTS[5]} and thank you"))
 
     call, start = opening(
-        "The caller asks for time",
+        "The caller asks for time, and goes on after 5.9 s",
         "no hold",
-        "Line 6: `PatientStop` does this, and so can a `ClassifierStop`.",
+        "Line 6: `PatientStop` does this, and so can a `ClassifierStop`. Is the hold long enough?",
     )
-    asked = pick(rng, ASKS_FOR_TIME)
-    yield answered(call, call.say(start, asked) + rng.uniform(5.2, 5.8), before=asked)
+    for asked in ASKS_FOR_TIME:
+        answered(call, call.say(start, asked) + 5.92, REQUESTS[1], before=asked)
+        start = call.duration_s + 2
+    yield call
 
-    call, _ = opening(
+    call, start = opening(
         "The caller says nothing",
         "no idle check",
         "Line 7: the idle timer is off until you give `idle_s`.",
     )
-    yield call.expect(Kind.IDLE, at(_NOTICE_S + 6))
+    yield call.expect(Kind.IDLE, at(call.lines[0].end + 6))
 
     call, start = opening(
         "Steady noise follows the caller's words",
         "cap too long",
         "Line 8: a long hold stretches the default cap. Give `hard_cap_s` yourself.",
     )
-    text = pick(rng, REQUESTS)
-    end = call.say(start, text)
+    end = call.say(start, REQUESTS[0])
     call.noise.append(Spoken(end, end + 30, "noise"))
-    yield call.expect(Kind.ANSWER, Due(end, end + 10 + SLACK_S, text), then_s=0.5)
+    latest_s = end + WORD_LAG_S + 10 + SLACK_S  # the cap counts from when the last word arrives
+    yield call.expect(Kind.ANSWER, Due(end, latest_s, REQUESTS[0]), then_s=0.5)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
-from autograder.labs.lab3.scenario import REQUESTS, Scenario, at, pick
+from autograder.labs.lab3.scenario import Scenario, at, request, soon
 from voicekit.turntaking import EmptyTurn, Kind, SpeechTimeoutStop, TurnController, rehearse
 from voicekit.turntaking.empty import INTERRUPTED_PROMPT
 
@@ -49,24 +49,24 @@ def check_empty_turns(attempt: Attempt) -> Outcome:
                     scenario.fail(call, second.time_s, "Both recoveries have the same prompt.")
 
     rng = np.random.default_rng(attempt.seed("empty_turns"))
-    return each_case(cases(rng), judge, "The bot is never left stranded, and never nags.")
+    return each_case(cases(rng), judge, "The agent asks again when it should, and never nags.")
 
 
 def cases(rng: Generator) -> Iterator[list[Take]]:
     def coughs(call: Scenario, count: int, answered: int, from_s: float = 0) -> Scenario:
-        """Each cough stops the bot: first its own line, then each recovery."""
-        start, due = from_s, call.due.get(Kind.ANSWER, [])
+        """Each cough stops the agent: first its own line, then each recovery."""
+        start, due = from_s or soon(rng), []
         for number in range(count):
             if number == 0 or number > answered:
-                call.bot_talks(start, start + 5)
-            start = call.cough(start + rng.uniform(1, 1.6)) + _CLOSES_AFTER_S
+                call.agent_talks(start, start + 5)
+            start = call.cough(start + 1.3) + _CLOSES_AFTER_S
             due += [at(start, prompted=True)] if number < answered else []
         call.duration_s = start + 1
         return call.expect(Kind.ANSWER, *due, then_s=1)
 
     def stranded() -> Take:
-        advice = "An empty turn with `turn.interrupted` needs a prompt, or the bot stays silent."
-        return Take(coughs(Scenario("A cough stops the bot", "no recovery", advice), 1, 1))
+        advice = "An empty turn with `turn.interrupted` needs a prompt: words may have been missed."
+        return Take(coughs(Scenario("A cough stops the agent", "no recovery", advice), 1, 1))
 
     advice = "`turn.recoveries` is 0 and then 1. Each needs a prompt of its own."
     call = coughs(Scenario("A second cough stops the recovery", "second recovery", advice), 2, 2)
@@ -78,13 +78,13 @@ def cases(rng: Generator) -> Iterator[list[Take]]:
 
     advice = "Use `turn.recoveries`, which words reset, and keep no count of your own."
     call = coughs(Scenario("Two coughs, a question, and a cough", "own count", advice), 2, 2)
-    end = call.say(call.duration_s + 2, pick(rng, REQUESTS))
+    end = call.say(call.duration_s + 2, request(rng))
     call.due[Kind.ANSWER].append(at(end + 0.8, prompted=False))
     yield [stranded(), Take(coughs(call, 1, 1, from_s=end + 4))]
 
-    advice = "If the bot was only waiting, nothing is stuck. Give None."
-    call = Scenario("A cough while the bot waits", "answers noise", advice)
-    call.duration_s = call.cough(call.bot_talks(0, 2) + rng.uniform(1, 2)) + 3
+    advice = "If the agent was only waiting, nothing is stuck. Give None."
+    call = Scenario("A cough while the agent waits", "answers noise", advice)
+    call.duration_s = call.cough(call.agent_talks(0, soon(rng)) + 1.5) + 3
     yield [stranded(), Take(call.expect(Kind.ANSWER))]
 
     advice = "With `turn.realtime` the model heard the sound itself. Give None."

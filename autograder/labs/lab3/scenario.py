@@ -1,9 +1,9 @@
 """A scripted call, what should happen in it, and the chart of where something else did.
 
-Scenarios are sketched frames, with no audio, so no mark depends on what a model hears.
+Scenarios are sketched frames, with no audio, so no mark depends on what a model hears. A seed moves
+a whole scenario by whole frames, and picks among sentences of one shape, so it changes no verdict.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -15,13 +15,15 @@ from autograder.attempt import Attempt, Remote
 from autograder.checks import Mistake
 from voicekit.call import Spoken
 from voicekit.chart import Chart, Lane, Mark
+from voicekit.endpointing.transcripts import timed_words
 from voicekit.turntaking import (
+    FRAME_S,
+    WORD_LAG_S,
     Decision,
     Frame,
     Kind,
     Rehearsal,
     ScriptedBot,
-    Transcript,
     plain_words,
     rehearse,
     sketch,
@@ -29,21 +31,21 @@ from voicekit.turntaking import (
 from voicekit.turntaking.lanes import finals_lane
 from voicekit.turntaking.recorded import Timed
 
-WORD_S, LAG_S = 0.2, 0.3
+WORD_S = 0.2
 SLACK_S = 0.13  # frames are 32 ms, and speech is believed after three
 REQUESTS = (
-    "I need a refill today",
+    "I need a refill today.",
     "Is my order ready yet?",
-    "Please change my home address.",
-    "What time do you close?",
-    "Send it to my office",
     "Can I pay by card?",
+    "What time do you close?",
+    "Send it to my office.",
+    "Do you sell eye drops?",
 )
 _MOST_DECISIONS = 5000
 _HAPPENING = {
     Kind.TURN_STARTED: "a turn start",
     Kind.TURN_STOPPED: "the end of the turn",
-    Kind.INTERRUPTION: "an interruption of the bot",
+    Kind.INTERRUPTION: "an interruption of the agent",
     Kind.ANSWER: "an answer",
     Kind.IDLE: "a check on the silent caller",
 }
@@ -62,8 +64,13 @@ def at(seconds: float, text: str | None = None, prompted: bool | None = None) ->
     return Due(seconds - SLACK_S, seconds + SLACK_S, text, prompted)
 
 
-def pick(rng: Generator, options: Sequence[str]) -> str:
-    return str(rng.choice(options))
+def request(rng: Generator) -> str:
+    return str(rng.choice(REQUESTS))
+
+
+def soon(rng: Generator) -> float:
+    """1 to 2 s, and just off a frame's edge, so that later times all round alike."""
+    return int(rng.integers(32, 63)) * FRAME_S + 0.001
 
 
 @dataclass
@@ -73,6 +80,7 @@ class Scenario:
     title: str
     mistake: str
     advice: str
+    settings: dict[str, float] = field(default_factory=dict)  # for the strategy under test
     speech: list[Spoken] = field(default_factory=list)
     noise: list[Spoken] = field(default_factory=list)
     events: list[Timed] = field(default_factory=list)
@@ -81,30 +89,26 @@ class Scenario:
     duration_s: float = 0
 
     def say(
-        self, start: float, text: str, final_lag_s: float = LAG_S, interims: bool = True
+        self, start: float, text: str, final_lag_s: float = WORD_LAG_S, interims: bool = True
     ) -> float:
         """The caller speaks, and the words follow. Gives the end of the speech."""
-        words = text.split()
-        end = start + WORD_S * len(words)
-        self.speech.append(Spoken(start, end, text))
-        for count in range(1, len(words) + (final_lag_s > LAG_S)) if interims else ():
-            self.events.append(
-                (start + WORD_S * count + LAG_S, Transcript(" ".join(words[:count])))
-            )
-        self.events.append((end + final_lag_s, Transcript(text, final=True)))
-        return end
+        times = [start + WORD_S * count for count in range(len(text.split()) + 1)]
+        words = map(Spoken, times, times[1:], text.split())
+        self.speech.append(Spoken(start, times[-1], text))
+        self.events += timed_words(words, final_lag_s=final_lag_s, finals_only=not interims)
+        return times[-1]
 
     def cough(self, start: float) -> float:
         self.noise.append(Spoken(start, start + 0.35, "cough"))
         return start + 0.35
 
-    def bot_talks(self, start: float, end: float, text: str = "(talks)") -> float:
+    def agent_talks(self, start: float, end: float, text: str = "(talks)") -> float:
         self.lines.append(Spoken(start, end, text))
         return end
 
     def expect(self, kind: Kind, *due: Due, then_s: float = 1.5) -> "Scenario":
-        """These are all the decisions of this kind, until `then_s` after the last."""
-        self.due[kind] = list(due)
+        """Adds to the only decisions of this kind that may come, until `then_s` after the last."""
+        self.due.setdefault(kind, []).extend(due)
         self.duration_s = max([self.duration_s, *(it.latest_s + then_s for it in due)])
         return self
 
@@ -134,7 +138,9 @@ class Scenario:
         chart = Chart(
             self.title, None, lanes, marks=marks, window=window, alt=f"{self.title}. {what}"
         )
-        raise Mistake(self.mistake, f"{self.title}. {what} {self.advice}", chart)
+        settings = " and ".join(f"{name}={value}" for name, value in self.settings.items())
+        title = f"{self.title}, with {settings}" if settings else self.title
+        raise Mistake(self.mistake, f"{title}. {what} {self.advice}", chart)
 
 
 def _fault(happening: str, due: Due | None, found: Decision | None) -> tuple[float, str] | None:

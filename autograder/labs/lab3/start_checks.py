@@ -7,104 +7,121 @@ from numpy.random import Generator
 
 from autograder.attempt import Attempt
 from autograder.checks import Outcome, each_case
-from autograder.labs.lab3.scenario import LAG_S, REQUESTS, WORD_S, Scenario, at, pick
+from autograder.labs.lab3.scenario import WORD_S, Due, Scenario, at, request, soon
 from voicekit.call import Spoken
-from voicekit.turntaking import Kind, SpeechTimeoutStop, Transcript, TurnController
+from voicekit.turntaking import WORD_LAG_S, Kind, SpeechTimeoutStop, Transcript, TurnController
 
 _BELIEVED_S = 0.1
+_FORGOTTEN_S = 6  # words that no strategy has dismissed are gone by then
 
 
 def check_break_in(attempt: Attempt) -> Outcome:
-    rng = np.random.default_rng(attempt.seed("break_in"))
-    min_words, long_s = int(rng.integers(3, 5)), float(pick(rng, ("1.8", "2.1", "2.4")))
-
     def judge(scenario: Scenario) -> None:
-        scenario.title += f", with min_words={min_words} and long_s={long_s}"
-        strategy = attempt.create("BreakIn", min_words, long_s)
+        strategy = attempt.create("BreakIn", *scenario.settings.values())
         stop = SpeechTimeoutStop(needs_text=False)
         scenario.play(attempt, attempt.create(TurnController, strategy, stop))
 
-    cases = scenarios(rng, min_words, long_s)
-    return each_case(cases, judge, "Real interruptions stop the bot, and nothing else does.")
+    cases = scenarios(np.random.default_rng(attempt.seed("break_in")))
+    return each_case(cases, judge, "Real interruptions stop the agent, and nothing else does.")
 
 
-def scenarios(rng: Generator, min_words: int, long_s: float) -> Iterator[Scenario]:
-    def soon() -> float:
-        return rng.uniform(1, 2)
+def scenarios(rng: Generator) -> Iterator[Scenario]:
+    def opening(
+        title: str, mistake: str, advice: str, min_words: int = 4, long_s: float = 1.8
+    ) -> tuple[Scenario, float]:
+        settings = {"min_words": min_words, "long_s": long_s}
+        return Scenario(title, mistake, advice, settings), soon(rng)
 
-    def then_answers(call: Scenario, bot_ends_s: float) -> Scenario:
-        start = call.bot_talks(0, bot_ends_s) + soon()
-        call.say(start, pick(rng, REQUESTS))
-        return call.expect(Kind.TURN_STARTED, at(start + _BELIEVED_S))
+    def then_asks(call: Scenario, agent_ends_s: float) -> Scenario:
+        """Any start will do here: how quick it must be has scenarios of its own."""
+        start = call.agent_talks(0, agent_ends_s) + 1
+        return call.expect(Kind.TURN_STARTED, Due(start, call.say(start, request(rng))), then_s=0)
 
-    call = Scenario(
-        "The bot is silent, and the VAD misses a quiet second turn",
+    call, start = opening(
+        "The caller speaks while the agent is silent",
         "slow start",
-        "With the bot silent, `SpeechStarted` or any word starts a turn at once.",
+        "With the agent silent, `SpeechStarted` starts a turn at once.",
     )
-    first, second = soon(), 8 + soon()
-    call.say(first, pick(rng, REQUESTS))
-    call.events.append((second, Transcript("thanks")))
-    yield call.expect(Kind.TURN_STARTED, at(first + _BELIEVED_S), at(second))
+    call.say(start, request(rng))
+    yield call.expect(Kind.TURN_STARTED, at(start + _BELIEVED_S))
 
-    call = Scenario(
-        "A cough over the bot",
+    call, start = opening(
+        "The agent is silent, and the VAD misses a quiet word",
+        "misses quiet words",
+        "With the agent silent, any word starts a turn, even in an interim transcript.",
+    )
+    call.events.append((start, Transcript("thanks")))
+    yield call.expect(Kind.TURN_STARTED, at(start))
+
+    call, start = opening(
+        "The agent begins to speak during a one-word turn",
+        "votes in a turn",
+        "Give no vote while `state.in_turn`: a `Dismiss` would drop the turn that is open.",
+    )
+    end = call.say(start, "Yes.", final_lag_s=0.6)
+    call.agent_talks(end + 0.45, end + 3)
+    yield call.expect(Kind.ANSWER, at(end + 0.8, "Yes."))
+
+    call, start = opening(
+        "A cough over the agent",
         "stops for noise",
         "While `state.bot_speaking`, a short sound with no words is no turn.",
     )
-    yield then_answers(call, call.cough(soon()) + 3)
+    yield then_asks(call, call.cough(start) + 3)
 
-    call = Scenario(
+    call, start = opening(
         "Backchannels, one after another",
         "backchannels add up",
         "Words stay in `state.text` until you `Dismiss` them: do so when a final is too short.",
     )
-    end = 0.0
-    for _ in range(min_words + 1):
-        end = call.say(end + soon(), pick(rng, ("Mm-hmm.", "Yeah.", "Okay", "right")))
-    yield then_answers(call, end + 2)
+    for word in ("Mm-hmm.", "Yeah.", "Okay", "right", "Yeah."):
+        start = call.say(start, word) + 1.5
+    yield then_asks(call, start)
 
-    call = Scenario(
-        "A sentence over the bot",
-        "misses an interruption",
-        "Count the words in `state.text`, interim ones too, and dismiss only a final transcript.",
-    )
-    start = soon()
-    call.bot_talks(0, 9)
-    call.say(start, pick(rng, REQUESTS), final_lag_s=0.7)
-    yield call.expect(Kind.TURN_STARTED, at(start + min_words * WORD_S + LAG_S))
+    for min_words, long_s in ((4, 1.8), (2, 2.4)):
+        call, start = opening(
+            "A sentence over the agent",
+            "misses an interruption",
+            "Count the words in `state.text`, interim ones too, and dismiss only a final one.",
+            min_words,
+        )
+        call.agent_talks(0, 9)
+        call.say(start, request(rng), final_lag_s=0.7)
+        yield call.expect(Kind.TURN_STARTED, at(start + min_words * WORD_S + WORD_LAG_S))
 
-    call = Scenario(
-        "One urgent word over the bot",
+        call, start = opening(
+            "The caller talks on over the agent, and the recogniser is far behind",
+            "waits for words",
+            "Speech that has lasted `long_s` starts a turn with no words. Test it on every event.",
+            long_s=long_s,
+        )
+        call.agent_talks(0, 9)
+        call.speech.append(Spoken(start, start + 4, "(no words yet)"))
+        yield call.expect(Kind.TURN_STARTED, at(start + long_s), then_s=1)
+
+    call, start = opening(
+        "One urgent word over the agent, four times",
         "misses a stop word",
         "A stop word is enough, however it is spelt: `plain_words` drops capitals and punctuation.",
     )
-    call.bot_talks(0, 9)
-    end = call.say(soon(), pick(rng, ("Wait!", "Stop.", "NO,", "Oh! Wait...")))
-    yield call.expect(Kind.TURN_STARTED, at(end + LAG_S))
+    for urgent in ("Wait!", "Stop.", "NO,", "Oh! Wait..."):
+        call.agent_talks(start - 0.5, start + 3)
+        end = call.say(start, urgent)
+        call.expect(Kind.TURN_STARTED, at(end + WORD_LAG_S))
+        start = end + 4.5
+    yield call
 
-    call = Scenario(
-        "A word that only contains a stop word",
+    call, start = opening(
+        "Words that only contain a stop word",
         "matches part of a word",
         'Compare whole words: "know" contains "no".',
     )
-    yield then_answers(call, call.say(soon(), pick(rng, ("I know", "noted", "good now"))) + 2)
+    yield then_asks(call, call.say(call.say(start, "I know") + _FORGOTTEN_S, "noted") + 2)
 
-    call = Scenario(
-        "The caller talks on over the bot, and the recogniser is far behind",
-        "waits for words",
-        "Speech that has lasted `long_s` starts a turn with no words. Test it on every event.",
-    )
-    start = soon()
-    call.bot_talks(0, 9)
-    call.speech.append(Spoken(start, start + 4, "(no words yet)"))
-    yield call.expect(Kind.TURN_STARTED, at(start + long_s), then_s=1)
-
-    call = Scenario(
-        "A long turn, and then the bot's answer",
+    call, start = opening(
+        "A long turn, and then the agent's answer",
         "old speech counts",
         "`state.speech_s` keeps its value after the speech ends. Test `state.speaking` too.",
     )
-    start = soon()
-    call.say(start, " ".join(pick(rng, REQUESTS) for _ in range(3)))
-    yield call.expect(Kind.TURN_STARTED, at(start + _BELIEVED_S), then_s=8)
+    call.say(start, " ".join(request(rng) for _ in range(3)))
+    yield call.expect(Kind.TURN_STARTED, Due(start, start + 1), then_s=6)

@@ -7,84 +7,82 @@ from numpy.random import Generator
 
 from autograder.attempt import Attempt
 from autograder.checks import Outcome, each_case
-from autograder.labs.lab3.scenario import REQUESTS, Scenario, at, pick
+from autograder.labs.lab3.scenario import Due, Scenario, at, request, soon
 from voicekit.turntaking import Kind, TurnController, VadStart
 
 ASKS_FOR_TIME = ("Oh. Hold on.", "Sorry! One moment!", "Um. Let me check...")
 
 
 def check_patient_stop(attempt: Attempt) -> Outcome:
-    rng = np.random.default_rng(attempt.seed("patient_stop"))
-    quiet_s, hold_s = float(pick(rng, ("0.5", "0.6"))), int(rng.integers(9, 13))
-
     def judge(scenario: Scenario) -> None:
-        scenario.title += f", with quiet_s={quiet_s} and hold_s={hold_s}"
-        strategy = attempt.create("PatientStop", quiet_s, hold_s)
-        controller = attempt.create(TurnController, VadStart(), strategy)
-        scenario.play(attempt, controller)
+        strategy = attempt.create("PatientStop", *scenario.settings.values())
+        scenario.play(attempt, attempt.create(TurnController, VadStart(), strategy))
 
-    cases = scenarios(rng, quiet_s, hold_s)
+    cases = scenarios(np.random.default_rng(attempt.seed("patient_stop")))
     return each_case(cases, judge, "Quick when the caller is done, and patient when they ask.")
 
 
-def scenarios(rng: Generator, quiet_s: float, hold_s: float) -> Iterator[Scenario]:
-    def soon() -> float:
-        return rng.uniform(1, 2)
+def scenarios(rng: Generator) -> Iterator[Scenario]:
+    def opening(
+        title: str, mistake: str, advice: str, quiet_s: float = 0.5, hold_s: float = 9
+    ) -> tuple[Scenario, float]:
+        return Scenario(title, mistake, advice, {"quiet_s": quiet_s, "hold_s": hold_s}), soon(rng)
 
-    def request() -> str:
-        return pick(rng, REQUESTS)
+    def after(end: float) -> Due:
+        """Any short wait will do here: its length has a scenario of its own."""
+        return Due(end, end + 1.2, prompted=False)
 
-    call = Scenario(
+    call, start = opening(
         "Two sentences with a breath between them",
         "wrong wait",
         "Vote `Stop` once `state.silence_s` reaches `quiet_s`, and no sooner.",
+        quiet_s=1.1,
     )
-    end = call.say(call.say(soon(), request()) + quiet_s - 0.15, request())
-    yield call.expect(Kind.TURN_STOPPED, at(end + quiet_s))
+    end = call.say(call.say(start, request(rng)) + 0.85, request(rng))
+    yield call.expect(Kind.TURN_STOPPED, at(end + 1.1))
 
-    call = Scenario(
-        'The words "hold on" arrive late',
-        "decides before the words",
-        "Give no vote until `state.text_ready`, and only then look for the phrase.",
-    )
-    end = call.say(soon(), pick(rng, ASKS_FOR_TIME), final_lag_s=0.9, interims=False)
-    end = call.say(end + 2 + soon(), request(), final_lag_s=0.9)
-    yield call.expect(Kind.TURN_STOPPED, at(end + 0.9))
-
-    call = Scenario(
-        "The caller asks for time, and then goes on",
-        "no hold",
-        "Vote `Hold` when the text ends with a phrase. `plain_words` evens out the spelling.",
-    )
-    end = call.say(call.say(soon(), pick(rng, ASKS_FOR_TIME)) + 5 + soon(), request())
-    yield call.expect(Kind.TURN_STOPPED, at(end + quiet_s))
-
-    call = Scenario(
-        "The caller asks for time, and never comes back",
-        "hold ends wrongly",
-        "The hold lasts `hold_s` and ends in a `Stop` with a `prompt`. If the hard cap got there"
-        " first, set `self.longest_hold_s`.",
-    )
-    end = call.say(soon(), pick(rng, ASKS_FOR_TIME)) + quiet_s + hold_s
-    yield call.expect(Kind.TURN_STOPPED, at(end)).expect(Kind.ANSWER, at(end, prompted=True))
-
-    call = Scenario(
+    call, start = opening(
         "The phrase is inside a finished sentence",
         "holds a finished turn",
         "Only a phrase at the end of the text asks for time.",
     )
-    end = call.say(soon(), f"{pick(rng, ASKS_FOR_TIME)} {request()}")
-    yield call.expect(Kind.ANSWER, at(end + quiet_s, prompted=False))
+    yield call.expect(Kind.ANSWER, after(call.say(start, f"{ASKS_FOR_TIME[0]} {request(rng)}")))
 
-    call = Scenario(
-        "The caller asks for time twice in one turn, and again in the next",
+    call, start = opening(
+        "The caller asks for time, and then goes on",
+        "no hold",
+        "Vote `Hold` when the text ends with a phrase. `plain_words` evens out the spelling.",
+    )
+    for asked in ASKS_FOR_TIME:
+        end = call.say(call.say(start, asked) + 6, request(rng))
+        call.expect(Kind.ANSWER, after(end))
+        start = end + 4
+    yield call
+
+    call, start = opening(
+        "The last words arrive late",
+        "decides before the words",
+        "Give no vote until `state.text_ready`, and only then look for the phrase.",
+    )
+    end = call.say(call.say(start, request(rng)) + 0.35, ASKS_FOR_TIME[0], 0.9, interims=False)
+    end = call.say(end + 3, request(rng), final_lag_s=0.9)
+    yield call.expect(Kind.TURN_STOPPED, at(end + 0.9))
+
+    call, start = opening(
+        "The caller asks for time, and never comes back",
+        "hold ends wrongly",
+        "The hold lasts `hold_s` and ends in a `Stop` with a `prompt`. If the hard cap got there"
+        " first, set `self.longest_hold_s`.",
+        hold_s=12,
+    )
+    end = call.say(start, ASKS_FOR_TIME[0]) + 0.5 + 12
+    yield call.expect(Kind.TURN_STOPPED, at(end)).expect(Kind.ANSWER, at(end, prompted=True))
+
+    call, start = opening(
+        "The caller asks for time twice in one turn",
         "holds only once",
         "Keep no flag of your own: the controller clears the hold when the caller speaks.",
     )
-    end, due = 0.0, []
-    for times_asked in (2, 1):
-        for _ in range(times_asked):
-            end = call.say(end + 3 + soon(), pick(rng, ASKS_FOR_TIME))
-        end = call.say(end + 1 + soon(), request())
-        due.append(at(end + quiet_s))
-    yield call.expect(Kind.TURN_STOPPED, *due)
+    for _ in range(2):
+        start = call.say(start, ASKS_FOR_TIME[0]) + 6
+    yield call.expect(Kind.ANSWER, after(call.say(start, request(rng))))

@@ -36,7 +36,7 @@ lab = open_lab("lab3-strategies")
 # ## Events in, decisions out
 #
 # Lab 2's endpointer answered one question: is the caller done? A real agent has more. Has the
-# caller begun? Must the bot stop? May the model run yet? A **controller** answers them all. You
+# caller begun? Must the agent stop? May the model run yet? A **controller** answers them all. You
 # push events into it, and it hands back decisions.
 #
 # A recogniser sends *interim* transcripts as it goes, and a *final* one when it is sure of a phrase.
@@ -55,11 +55,11 @@ events = [*sketch(0.8, speech=[(0, 0.5)]), Transcript("Hello?", final=True), *sk
 #
 # ## A whole call
 #
-# This lab calls the agent the **bot**, as the frameworks do. Ours is a script, not a language
-# model: it always says the same thing, and needs no key or network. But it starts and stops when
-# the controller says so.
+# Our agent is a script, not a language model: it always says the same thing, and needs no key or
+# network. But it starts and stops when the controller says so. In code it goes by `Bot`, as it does
+# in the frameworks.
 #
-# Play the call. The bot makes two mistakes. Which lane shows the cause of each?
+# Play the call. The agent makes two mistakes. Which lane shows the cause of each?
 
 # %%
 scene = scenes.ordinary()
@@ -77,13 +77,13 @@ display.show(scene.chart(TurnController(VadStart(), SpeechTimeoutStop())))
 # |---|---|---|---|
 # | `VadStart` | any speech | `SpeechTimeoutStop` | silence |
 # | `TranscriptStart` | any word | `TwoBudgets` | silence and the last word, as in lab 2 |
-# | `MinWordsStart(3)` | three words over the bot, or else one | `SmartTurnStop` | the model's verdict |
+# | `MinWordsStart(3)` | three words over the agent, or else one | `SmartTurnStop` | the model's verdict |
 #
 # Before you choose, predict:
 #
-# 1. Which start strategy lets the bot talk through "uh-huh"? What does the real interruption pay?
+# 1. Which start strategy lets the agent talk through "uh-huh"? What does the real interruption pay?
 # 2. With it and `VadStart` both ticked, which mode keeps that gain?
-# 3. Does adding a stop strategy in `all` mode ever make the bot quicker?
+# 3. Does adding a stop strategy in `all` mode ever make the agent quicker?
 
 # %%
 smart_turn, asked = voicekit.models.smart_turn(), {}
@@ -132,25 +132,27 @@ display.explore(
 class NeverInterrupted(StartStrategy):
     def hear(self, event, state):
         if isinstance(event, SpeechStarted) and not state.bot_speaking:
-            return Start("speech while the bot is silent")
+            return Start("speech while the agent is silent")
         return None
 
 
-display.show(scene.chart(TurnController(NeverInterrupted(), TwoBudgets()), "A bot that ploughs on"))
+display.show(
+    scene.chart(TurnController(NeverInterrupted(), TwoBudgets()), "An agent that ploughs on")
+)
 
 # %% [markdown]
-# That is too rude. `MinWordsStart` is better, but it is slow even when the bot is silent, and it
+# That is too rude. `MinWordsStart` is better, but it is slow even when the agent is silent, and it
 # ignores a lone "Stop!". You can do better with these:
 #
 # | Name | Meaning |
 # |---|---|
-# | `state.bot_speaking` | The bot's voice is playing |
+# | `state.bot_speaking` | The agent's voice is playing |
 # | `state.speaking` | The VAD hears the caller |
 # | `state.speech_s` | How long the present, or else the last, stretch of speech has lasted |
 # | `state.text` | All the words not yet answered or dismissed, interim ones too |
 # | `state.in_turn` | A turn is already open |
 # | `Transcript` events | Have `.text`, and `.final`: whether the recogniser is done with them |
-# | `Start(reason)` | Opens a turn, and stops the bot |
+# | `Start(reason)` | Opens a turn, and stops the agent |
 # | `Dismiss(reason)` | Drops the words heard so far, and an open turn with them |
 #
 # Recognisers differ in capitals and punctuation, so compare plain words:
@@ -166,24 +168,24 @@ STOP_WORDS = {"stop", "wait", "no"}
 
 
 class BreakIn(StartStrategy):
-    """Quick when the bot is silent. Over the bot, it takes a real interruption."""
+    """Quick when the agent is silent. Over the agent, it takes a real interruption."""
 
     def __init__(self, min_words=3, long_s=1.2):
         self.min_words, self.long_s = min_words, long_s
 
     def hear(self, event, state):
         # 1. In a turn already: no vote.
-        # 2. The bot is silent: Start when speech starts, or on a transcript with any text.
-        # 3. The bot is speaking: Start on min_words words, on one of STOP_WORDS, or once speech
+        # 2. The agent is silent: Start when speech starts, or on a transcript with any text.
+        # 3. The agent is speaking: Start on min_words words, on one of STOP_WORDS, or once speech
         #    that is still going on has lasted long_s.
-        # 4. A final transcript over the bot that was none of those: Dismiss.
+        # 4. A final transcript over the agent that was none of those: Dismiss.
         ### BEGIN SOLUTION
         if state.in_turn:
             return None
         transcribed = isinstance(event, Transcript) and bool(event.text)
         if not state.bot_speaking:
             began = transcribed or isinstance(event, SpeechStarted)
-            return Start("the bot is silent") if began else None
+            return Start("the agent is silent") if began else None
         words = plain_words(state.text)
         if len(words) >= self.min_words:
             return Start("enough words")
@@ -229,7 +231,8 @@ display.show(pen.chart(TurnController(stop=TwoBudgets())))
 #
 # Two limits stand behind every strategy. The **stop timeout** ends a turn after 5 s in which
 # nothing happens, unless it is held. Lab 2's **hard cap** ends it 8 s after the last new word, held
-# or not. A strategy that needs longer must say so in advance, in `self.longest_hold_s`.
+# or not. (Clear speech whose words are late counts as a word.) A strategy that needs longer must
+# say so in advance, in `self.longest_hold_s`.
 #
 # **Exercise.** Write `PatientStop`.
 

@@ -30,10 +30,11 @@ lab = open_lab("lab3-strategies")
 # %% [markdown]
 # ## A late transcript
 #
-# The recogniser runs in someone else's data centre, and today its last word is 1.7 s late. The
-# controller waits for a final transcript, but only until `stt_wait_s` after the speech.
+# The recogniser runs in someone else's data centre, and today its last word is 1.7 s late. Most
+# frameworks wait for a final transcript until a fixed deadline after the speech. Here that is
+# `stt_wait_s`.
 #
-# What does the bot answer first, and what happens when the word turns up? Then find the shortest
+# What does the agent answer first, and what happens when the word turns up? Then find the shortest
 # wait that mends it. Does a longer one than that make this call any slower?
 
 # %%
@@ -51,11 +52,17 @@ def waiting(stt_wait_s):
 display.explore(waiting, stt_wait_s=display.slider("stt_wait_s", 0.5, 3.0, 1.0, 0.1))
 
 # %% [markdown]
-# It is a deadline, not a delay. Set it to the lag that your recogniser meets 99 times in 100.
-#
+# It is a deadline, not a delay, and nobody knows the right one in advance. So unless you give one,
+# the controller keeps count of the speech that it has heard and has no words for. It waits for
+# those, for as long as this recogniser has shown that it needs.
+
+# %%
+display.show(late.chart(TurnController(stop=SpeechTimeoutStop()), "With no deadline given"))
+
+# %% [markdown]
 # ## A cough that interrupts
 #
-# The VAD takes a cough for speech, and the bot stops. No words come, so the stop timeout closes an
+# The VAD takes a cough for speech, and the agent stops. No words come, so the stop timeout closes an
 # **empty turn**, and there is nothing to answer. Listen to what that leaves.
 
 # %%
@@ -64,10 +71,12 @@ controller = TurnController(stop=SpeechTimeoutStop(), on_empty=lambda turn: None
 display.show(cough.chart(controller, "A cough, and no rule for empty turns"))
 
 # %% [markdown]
-# Each side is now waiting for the other. The way out is to run the model anyway, on a **prompt**
-# from us that says what happened. But not always:
+# After a long silence the agent **resumes** in mid-sentence, as if nothing had happened. That is
+# the controller's last resort, so that the two sides don't wait for each other for ever. But what
+# if the sound was "stop", and the recogniser missed it? It is better to run the model anyway, on a
+# **prompt** from us that says what happened. Not always, though:
 #
-# - If the bot was only waiting, nothing is stuck, and answering a door slam is intrusive.
+# - If the agent was only waiting, nothing is stuck, and answering a door slam is intrusive.
 # - In a noisy room the recovery gets interrupted too, and so does the next, for ever.
 # - A realtime model hears the audio itself, and has already made up its own mind.
 #
@@ -78,12 +87,12 @@ display.show(cough.chart(controller, "A cough, and no rule for empty turns"))
 def on_empty_turn(turn):
     """A prompt for the model, or None to leave this empty turn unanswered.
 
-    turn.interrupted   it stopped the bot
+    turn.interrupted   it stopped the agent
     turn.recoveries    empty turns answered in a row before this one; words reset it to 0
     turn.realtime      the model hears the audio itself
     """
-    # 1. A realtime model, or a bot that was only waiting: no answer.
-    # 2. The first time, have the bot go on or ask again.
+    # 1. A realtime model, or an agent that was only waiting: no answer.
+    # 2. The first time, have the agent go on or ask again.
     # 3. The second time in a row, use another prompt: have it mention the noise.
     # 4. After that, no answer.
     ### BEGIN SOLUTION
@@ -112,7 +121,7 @@ if lab.ready("on_empty_turn"):
 # ## A silent caller
 #
 # No speech means no turn, so no stop strategy and no cap will ever fire. That takes a timer of its
-# own, `idle_s`, which starts each time the bot finishes.
+# own, `idle_s`, which starts each time the agent finishes.
 
 # %%
 display.show(scenes.silent_caller().chart(TurnController(stop=SpeechTimeoutStop(), idle_s=5)))
@@ -123,7 +132,7 @@ display.show(scenes.silent_caller().chart(TurnController(stop=SpeechTimeoutStop(
 #
 # | Rule | Mutes |
 # |---|---|
-# | `mute.while_bot_speaks` | whenever the bot speaks |
+# | `mute.while_bot_speaks` | whenever the agent speaks |
 # | `mute.during_first_speech` | while it first speaks |
 # | `mute.until_first_speech_ends` | from the start of the call until then |
 # | `mute.during_tool_calls` | while a tool, such as a payment, is running |
@@ -204,13 +213,15 @@ display.show(pen.chart(TurnController(stop=stop), "The same caller, with a class
 #
 # 1. The call opens with a legal notice. Nothing may interrupt it, and talk over it is ignored.
 # 2. The same holds while a payment, which is a tool call, is running.
-# 3. At other times a sentence stops the bot within 1.5 s. A cough or "mm-hmm" doesn't.
+# 3. At other times a sentence stops the agent within 1.5 s. A cough or "mm-hmm" doesn't.
 # 4. Callers pause for up to 0.6 s in mid-sentence. When they are done, even after one word, run the
 #    model within 1 s if the transcript is in.
 # 5. The final transcript can be 1.6 s late. Never answer half a sentence.
 # 6. After "hold on", "one moment" or "let me check", allow at least 6 s.
-# 7. If the caller says nothing for 6 s after the bot has spoken, check on them.
-# 8. However noisy the line, answer within 10 s of the caller's last word.
+# 7. If the caller says nothing for 6 s after the agent has spoken, check on them.
+# 8. However noisy the line, answer within 10 s of the caller's last word arriving.
+#
+# Line 8 is the hard cap, which a controller takes as `hard_cap_s`. One line needs no setting.
 #
 # **Exercise.** Meet the brief. Any strategies will do, yours or the library's, and the next cell
 # fetches yours from the last notebook. The scenarios have no audio, so leave Smart Turn out.
@@ -228,7 +239,6 @@ def build_controller():
         start=BreakIn(),
         stop=PatientStop(quiet_s=0.7, hold_s=7),
         mute=[mute.until_first_speech_ends, mute.during_tool_calls],
-        stt_wait_s=1.7,
         idle_s=6,
         hard_cap_s=9,
         on_empty=on_empty_turn,
@@ -246,7 +256,7 @@ lab.check("brief")
 lab.export()
 
 # %% [markdown]
-# Here it is on the call from the last notebook. The bot's first speech is now the notice. Watch
+# Here it is on the call from the last notebook. The agent's first speech is now the notice. Watch
 # the thinking pause: does meeting the brief make this a good agent? What would you add to it?
 
 # %%

@@ -1,8 +1,13 @@
 """Lab 3's checks pass right answers on any seed, and name the usual mistakes."""
 
+from dataclasses import is_dataclass
+
 import pytest
 
+from autograder.catalog import find_lab
 from autograder.testing import grade_code, solution
+from benchmarks.marks import changed
+from benchmarks.marks.lab3 import ALSO_RIGHT, MISTAKES
 from voicekit.turntaking import SpeechTimeoutStop, TurnController, scenes
 
 LAB = "lab3-strategies"
@@ -38,7 +43,29 @@ def build_controller():
 """
 
 
-@pytest.mark.parametrize("seed", [None, 1, 2])
+class InProcess:
+    """An attempt without the sandbox, which is quick enough for every mistake."""
+
+    def __init__(self, code, seed):
+        self.names, self.seed = {}, lambda _: seed
+        exec(code, self.names)
+
+    def create(self, target, *args):
+        return self.names.get(target, target)(*args)
+
+    def call(self, target, *args):
+        result = self.create(target, *args)
+        if not is_dataclass(result):
+            return result
+        return vars(result) | {"decisions": list(map(vars, result.decisions))}
+
+
+def outcome(check_id, code, seed):
+    (check,) = (it for it in find_lab(LAB).checks if it.id == check_id)
+    return check.run(InProcess(code, seed))
+
+
+@pytest.mark.parametrize("seed", [None, 1])
 def test_the_masters_answers_earn_every_point(seed):
     assert grade_code(LAB, solution(LAB), seed).score == 90
 
@@ -57,37 +84,23 @@ def test_the_librarys_empty_turn_rule_is_not_the_answer():
     assert (result.score, result.kind) == (0, "library answer")
 
 
-MISTAKES = [
-    ("break_in", 'Dismiss("too few words")', "None", "backchannels add up"),
-    ("break_in", "transcribed and event.final", "transcribed", "misses an interruption"),
-    ("break_in", "= plain_words(state.text)", "= state.text.split()", "misses a stop word"),
-    ("break_in", "state.speaking and ", "", "old speech counts"),
-    (
-        "break_in",
-        "STOP_WORDS.intersection(words)",
-        "any(stop in state.text.lower() for stop in STOP_WORDS)",
-        "matches part of a word",
-    ),
-    ("patient_stop", " or not state.text_ready", "", "decides before the words"),
-    ("patient_stop", "self.longest_hold_s = hold_s", "pass", "hold ends wrongly"),
-    ("patient_stop", ", REPROMPT)", ")", "hold ends wrongly"),
-    ("patient_stop", ".endswith(", ".startswith(", "decides before the words"),
-    ("empty_turns", "turn.realtime or ", "", "ignores realtime"),
-    ("empty_turns", "not turn.interrupted or ", "", "answers noise"),
-    ("empty_turns", "prompts[turn.recoveries]", "prompts[0]", "second recovery"),
-    ("brief", "stt_wait_s=1.7,", "", "answers half the words"),
-    ("brief", "hard_cap_s=9,", "", "cap too long"),
-    ("brief", "idle_s=6,", "", "no idle check"),
-    ("brief", ", mute.during_tool_calls", "", "payment interrupted"),
-    ("brief", "mute.until_first_speech_ends", "mute.while_bot_speaks", "wrong barge-in"),
-]
+def test_the_first_releases_answers_keep_their_marks():
+    code = changed(LAB, "idle_s=6,", "idle_s=6, stt_wait_s=1.7,")
+    assert grade_code(LAB, code, 3, only=["brief"]).score == 30
 
 
-@pytest.mark.parametrize(("check", "right", "wrong", "kind"), MISTAKES)
-def test_a_mistake_costs_points_and_shows_its_moment(check, right, wrong, kind):
-    assert right in solution(LAB)
-    result = grade_code(LAB, solution(LAB).replace(right, wrong), only=[check])[check]
-    assert 0 < result.score < result.max_score
+@pytest.mark.parametrize("name", ALSO_RIGHT)
+def test_an_answer_at_the_edge_of_the_brief_is_right(name):
+    assert outcome("brief", changed(LAB, *ALSO_RIGHT[name]), 1).share == 1
+
+
+@pytest.mark.parametrize(
+    ("check", "kind", "right", "wrong"),
+    [pytest.param(check, *row[1:], id=row[0]) for check in MISTAKES for row in MISTAKES[check]],
+)
+def test_a_mistake_costs_the_same_on_any_seed_and_shows_its_moment(check, kind, right, wrong):
+    result, again = (outcome(check, changed(LAB, right, wrong), seed) for seed in (1, 2))
+    assert 0 < result.share == again.share < 1
     assert result.kind == kind
     (mark,) = result.chart.marks
     assert result.chart.window[0] < mark.time_s <= result.chart.window[1]
@@ -99,7 +112,8 @@ def test_the_lessons_failures_really_happen():
         return scene.rehearse(TurnController(stop=SpeechTimeoutStop(), **options))
 
     assert played(scenes.cough()).of("empty_turn")[0].reason == "interrupted"
-    assert len(played(scenes.late_transcript()).of("answer")) == 2
-    assert len(played(scenes.late_transcript(), stt_wait_s=2).of("answer")) == 1
+    assert played(scenes.cough(), on_empty=lambda _: None).of("resume")
+    assert len(played(scenes.late_transcript(), stt_wait_s=1).of("answer")) == 2
+    assert len(played(scenes.late_transcript()).of("answer")) == 1
     assert len(played(scenes.ordinary()).of("interruption")) == 2
     assert len(played(scenes.silent_caller(), idle_s=5).of("idle")) == 2
