@@ -1,6 +1,7 @@
 """Do marks repeat? Each `labN.py` here has `answers()`: code by name, with "right" first.
 
-The others each leave out one taught step, or make one common mistake.
+Other right answers have names that start so too. The rest each leave out one taught step, or make
+one common mistake.
 """
 
 import importlib

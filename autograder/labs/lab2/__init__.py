@@ -127,16 +127,10 @@ LAB = Lab(
         Question("faults", 5, "The faults in the first fix"),
         Question("who_pays", 5, "Who pays for the policy"),
     ),
-    off_limits=tuple(
-        f"voicekit.endpointing.{module}"
-        for module in (
-            "backchannels",
-            "best",
-            "budgets",
-            "dialogue",
-            "endpointer",
-            "policies",
-            "words",
-        )
+    # Every policy of the library's is built on one of these.
+    off_limits=(
+        "voicekit.endpointing.budgets",
+        "voicekit.endpointing.policies",
+        "voicekit.endpointing.words",
     ),
 )

@@ -6,15 +6,12 @@ import numpy as np
 
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
+from autograder.labs.lab2.cases import STALLS, flickering, thinking
 from autograder.labs.lab2.driving import Run, run
 from voicekit.call import Call
-from voicekit.calls import build_call
 from voicekit.endpointing import hard_calls
 from voicekit.scoring import HANG_S, Summary, TurnScore, summarise
-from voicekit.turntaking import FRAME_S, frames_of
 
-# Every submission meets these same last words, so a gap in a word list costs the same each time.
-STALLS = (("the", "is", "and", "on"), ("with", "to", "my", "if"), ("is", "but", "for", "because"))
 FULL_MARKS_WAIT_S, NO_MARKS_WAIT_S = 0.8, 0.95
 
 
@@ -44,8 +41,8 @@ def check_wait(attempt: Attempt) -> Outcome:
 def check_no_hangs(attempt: Attempt) -> Outcome:
     seed = attempt.seed("hangs")
     cases = [
-        (_unbroken_noise(seed), _ends_in_noise),
-        (build_call(seed, turns=1, line="noisy"), _ends_on_a_noisy_line),
+        (hard_calls.steady_noise(seed), _ends_in_noise),
+        (flickering(seed), _ends_on_a_noisy_line),
         (hard_calls.long_turn(seed), _keeps_a_long_turn),
         (hard_calls.wordless(seed), _closes_an_empty_turn),
     ]
@@ -65,18 +62,7 @@ def check_backchannels(attempt: Attempt) -> Outcome:
 
 def _thinking_runs(attempt: Attempt) -> list[Run]:
     seed = attempt.seed("thinking")
-    return [run(attempt, hard_calls.hesitant(seed + n, words)) for n, words in enumerate(STALLS)]
-
-
-def _unbroken_noise(seed: int) -> Call:
-    """Now and then the VAD finds a gap in a crowd, which would let a faulty cap through."""
-    while True:
-        call = hard_calls.steady_noise(seed)
-        end = call.truth.turns[0].end
-        frames = frames_of(call.samples)[int((end + 0.2) / FRAME_S) : int((end + 5.1) / FRAME_S)]
-        if all(frame.probability >= 0.5 for frame in frames):
-            return call
-        seed += 1
+    return [run(attempt, thinking(seed + n, words)) for n, words in enumerate(STALLS)]
 
 
 def _summary(runs: list[Run]) -> tuple[Summary, dict[str, float]]:
@@ -150,7 +136,7 @@ def _keeps_a_long_turn(result: Run) -> None:
 
 
 def _closes_an_empty_turn(result: Run) -> None:
-    grunt = result.heard.call.truth.noises[0]
+    grunt = result.call.truth.noises[0]
     if sum(grunt.start < time <= grunt.end + HANG_S for time in result.decisions_s) != 1:
         raise Mistake(
             "empty turn",
@@ -161,7 +147,7 @@ def _closes_an_empty_turn(result: Run) -> None:
 
 
 def _ignores_backchannels(result: Run) -> None:
-    truth = result.heard.call.truth
+    truth = result.call.truth
     if early := [time for time in result.decisions_s if time <= truth.turns[0].start]:
         said = [it.text for it in truth.backchannels if it.start < early[0]] or ["nothing"]
         raise Mistake(
@@ -174,7 +160,7 @@ def _ignores_backchannels(result: Run) -> None:
 
 
 def _takes_an_answer(result: Run) -> None:
-    truth = result.heard.call.truth
+    truth = result.call.truth
     advice = f"The agent asked `{truth.agent[0].text}` and fell silent, so that word is an answer."
     _answered(result, "drops an answer", advice)
 

@@ -11,8 +11,7 @@ from autograder.checks import Mistake, Outcome, each_case
 from autograder.labs.lab2.driving import decisions
 from autograder.results import number
 from voicekit.chart import Chart, Curve, Mark
-from voicekit.endpointing.chunks import Chunk
-from voicekit.turntaking import FRAME_S, Decision, Kind, decision_record
+from voicekit.turntaking import FRAME_S, Chunk, Decision, Kind, decision_record
 
 _TEXTS = {
     "Blue": ["blue"],
@@ -56,7 +55,7 @@ def check_fixed_timeout(attempt: Attempt) -> Outcome:
                 expected.append(len(speech) * FRAME_S + timeout_s)
             speech += rng.uniform(0, 0.3, pause).tolist()
         chunks = [_chunk(index, probability) for index, probability in enumerate(speech)]
-        found = decisions(attempt, "FixedTimeout", chunks, timeout_s)
+        found = list(decisions(attempt, "FixedTimeout", chunks, timeout_s))
         if len(found) != len(expected) or not np.allclose(found, expected, atol=1.5 * FRAME_S):
             curve = Curve("speech", speech, FRAME_S, threshold=0.5, limits=(0, 1))
             marks = [Mark(time, "yours") for time in found[:20]]

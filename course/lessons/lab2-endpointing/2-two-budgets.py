@@ -329,11 +329,13 @@ lab.hints("backchannels")
 lab.check("backchannels")
 
 # %% [markdown]
-# Now hear yours on the calls that broke the first fix.
+# Now hear yours on the calls that broke the first fix. `lab.answer` loads the version that is
+# graded, so this also plays any edits that you make in `endpointer.py` itself.
 
 # %%
 if lab.ready("split_words", "looks_finished", "Turn", "Endpointer"):
-    display.explore(partial(try_out, Endpointer), name=display.picker("a caller who", list(calls)))
+    yours = partial(try_out, lab.answer("Endpointer"))
+    display.explore(yours, name=display.picker("a caller who", list(calls)))
 
 # %% [markdown]
 # ## Off the line
@@ -348,8 +350,8 @@ chunked, replays = [ChunkedCall(c) for c in callers], [Replay(c) for c in caller
 fixed = [summarise(score_policy(replays, f"fixed:{tenths / 10}")) for tenths in range(2, 17)]
 
 
-def trade_off(finished_s, dangling_s):
-    yours = summarise(score_endpointer(chunked, partial(Endpointer, finished_s, dangling_s)))
+def trade_off(make, finished_s, dangling_s):
+    yours = summarise(score_endpointer(chunked, partial(make, finished_s, dangling_s)))
     alt = f"Turns cut off against mean wait, for fixed timeouts and for your endpointer: {yours}"
     ax = display.axes(str(yours), "mean wait (s)", "turns cut off (%)", alt=alt)
     waits, cuts = [s.mean_wait_s for s in fixed], [100 * s.truncation_rate for s in fixed]
@@ -361,7 +363,7 @@ def trade_off(finished_s, dangling_s):
 
 if lab.ready("split_words", "looks_finished", "Turn", "Endpointer"):
     display.explore(
-        trade_off,
+        partial(trade_off, lab.answer("Endpointer")),
         finished_s=display.slider("finished (s)", 0.1, 1.5, 0.55, 0.05),
         dangling_s=display.slider("dangling (s)", 0.1, 2.0, 1.3, 0.05),
     )

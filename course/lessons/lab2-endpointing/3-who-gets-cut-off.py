@@ -134,9 +134,9 @@ else:
 # off fewer people by waiting longer. So look at how far each point is *below* the grey line. The
 # bars are 95% intervals: a few dozen turns can't settle small differences.
 #
-# The other point, `best`, is the library's default. It also asks what the agent has just asked
-# for, and gives more time to a greeting with no request yet, to half a number, and to a caller who
-# has paused before.
+# The other point, `best`, is the library's default. It has no word list: a small model, trained on
+# real conversations, reads the caller's words and the agent's question, and chooses each budget.
+# Lab 6 shows how.
 
 
 # %%
@@ -219,8 +219,8 @@ except InputError as error:
 #
 # Record yourself, and stop to think in the middle of a sentence. Then drag across each of your
 # turns to mark it, and see your endpointer's score. The recording stays on your own server, outside
-# this lab's folder, and is not submitted. The words come from a small recogniser, if one is
-# installed, and it mishears a good deal. With no words, every turn gets the long budget.
+# this lab's folder, and is not submitted. The words come from a small English recogniser,
+# which sometimes mishears. With no words, every turn gets the long budget.
 
 # %%
 if lab.ready("Endpointer"):
@@ -236,7 +236,8 @@ if lab.ready("Endpointer"):
 # %% [markdown]
 # ## Before you hand in
 #
-# Save all three notebooks. In a terminal, `voicecourse check` runs every check at once.
+# Save all three notebooks. In one of JupyterLab's terminals (**File → New → Terminal**),
+# `voicecourse check` runs every check at once.
 #
 # To measure recordings of your own, run `voicekit score FOLDER --report report.html`. Lab 3 opens
 # up the controller behind it, and adds a model that listens to *how* the last word was said.

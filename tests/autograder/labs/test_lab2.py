@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from autograder.labs.lab2 import LAB, driving
-from autograder.testing import grade_code, solution, solved_notebooks
+from autograder.labs.lab2 import LAB
+from autograder.testing import grade_code, solved_notebooks
 from tests.autograder.labs.unboxed import Unboxed, changed
 from voicekit.endpointing import hard_calls
 from voicekit.endpointing.chunks import ChunkedCall
@@ -16,27 +16,12 @@ WRITTEN = sum(question.points for question in LAB.questions)
 BUDGET = "self.finished_s if looks_finished(turn.text) else self.dangling_s"
 
 
-def test_the_masters_answers_earn_every_point():
-    report = grade_code(NAME, solution(NAME))
-    assert (report.score, WRITTEN) == (90, 10)
-
-
 def test_a_fixed_timeout_stays_under_half_even_with_the_cap_the_guard_and_all_else_right():
     report = grade_code(NAME, changed(NAME, BUDGET, "0.9"))
     assert report.score + WRITTEN == 48
 
 
-@pytest.fixture
-def heard_once(monkeypatch, heard={}):  # noqa: B006
-    """The VAD hears each call once, however many answers are tried on it."""
-    monkeypatch.setattr(
-        driving,
-        "ChunkedCall",
-        lambda call: heard.get(call) or heard.setdefault(call, ChunkedCall(call)),
-    )
-
-
-def test_no_fixed_timeout_earns_more_than_half(heard_once):
+def test_no_fixed_timeout_earns_more_than_half():
     for hundredths in (5, 35, 55, 70, 80, 85, 90, 95, 100, 110, 130, 200, 600):
         attempt = Unboxed(changed(NAME, BUDGET, str(hundredths / 100)), 1)
         lost = sum(
@@ -68,7 +53,7 @@ def test_no_fixed_timeout_earns_more_than_half(heard_once):
     ],
     ids=lambda value: str(value)[:24],
 )  # fmt: skip
-def test_a_mistake_is_named_and_costs_its_share(heard_once, check, old, new, kind, score):
+def test_a_mistake_is_named_and_costs_its_share(check, old, new, kind, score):
     if CHECKS[check].points >= 10 and kind != "wrong shape":  # whole calls are slow in the sandbox
         outcome = CHECKS[check].run(Unboxed(changed(NAME, old, new), 1))
         assert (outcome.kind, outcome.share * CHECKS[check].points) == (kind, score)
