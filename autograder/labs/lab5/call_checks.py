@@ -13,8 +13,7 @@ from voicekit.chart import Chart, Mark
 from voicekit.errors import InputError
 from voicekit.simulation.agents import checked_action
 from voicekit.simulation.outcome import HICCUP_S, MISSED_S
-from voicekit.simulation.running import play, simulate
-from voicekit.simulation.script import LINES
+from voicekit.simulation.running import play
 from voicekit.turntaking import Chunk
 
 # Each measure earns nothing at the first figure, and full marks at the second.
@@ -102,15 +101,17 @@ def check_call_score(attempt: Attempt) -> Outcome:
     if attempt.hidden:
         # A failure here costs the place on the leaderboard, and no points.
         with suppress(Mistake), attempt.unseen():
-            first = attempt.class_seed("leaderboard")
-            common = [simulate(_Boxed(attempt), first + n, line) for n, line in enumerate(LINES)]
-            outcome.figures["leaderboard"] = mean(call.score for call in common)
+            common = _played(attempt, attempt.class_seed("leaderboard"))
+            outcome.figures["leaderboard"] = mean(it.score for it in common)
     return outcome
 
 
 def _calls(attempt: Attempt) -> list[Faults]:
-    scripts = graded_scripts(attempt.seed("calls"))
-    return [Faults(play(_Boxed(attempt), script), script) for script in scripts]
+    return _played(attempt, attempt.seed("calls"))
+
+
+def _played(attempt: Attempt, seed: int) -> list[Faults]:
+    return [Faults(play(_Boxed(attempt), script), script) for script in graded_scripts(seed)]
 
 
 def _completed(calls: list[Faults]) -> list[Faults]:
