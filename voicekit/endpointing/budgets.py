@@ -23,7 +23,7 @@ class Budget(NamedTuple):
 class BudgetStop(StopStrategy):
     """Ends the turn once the caller has been quiet for what `budget` allows, and the words are in.
 
-    Where words stream in, noise that brings none can't hold a turn for much over three seconds.
+    Where words stream in, noise that is unlike a voice can't hold a turn much over three seconds.
     The controller's own cap is longer, since it must also serve calls with no transcript.
     """
 

@@ -1,5 +1,6 @@
 """The streaming engine: events in, decisions out, on audio time."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
@@ -10,6 +11,7 @@ from voicekit.models.silero import HOP
 from voicekit.text import letters
 from voicekit.turntaking import defaults
 from voicekit.turntaking.answers import Answers
+from voicekit.turntaking.backlog import LONGEST_LAG_S
 from voicekit.turntaking.ballot import Ballot, Merge, Mode
 from voicekit.turntaking.consulting import Consultant
 from voicekit.turntaking.decisions import Decision, Kind
@@ -99,7 +101,7 @@ class TurnController:
             Ballot(StopStrategy, stop, defaults.stop, stop_mode, stop_merge),
         )
         self._cap_is_default = hard_cap_s is None
-        self._mute = list(mute)
+        self._mute, self._muted_speech_s = list(mute), -math.inf
         self._idle = IdleTimer(idle_s * SAMPLE_RATE) if idle_s else None
         self._decisions: list[Decision] = []
         self._stream_ended = self._told_final = False
@@ -164,7 +166,9 @@ class TurnController:
             self._stream_ended = False
             if not state.muted:
                 self._hear_frame(event)
-        elif state.muted and isinstance(event, _FROM_THE_CALLER):
+            elif event.probability >= SpeechRule.threshold:
+                self._muted_speech_s = state.now_s
+        elif self._is_muted(event):
             self._drop(event)
         elif isinstance(event, Transcript):
             self._hear_transcript(event)
@@ -207,11 +211,11 @@ class TurnController:
     def _hear_transcript(self, transcript: Transcript) -> None:
         state, turns, words = self.state, self._turns, self.state.words
         turns.tell(words.close_abandoned(transcript, state.now_s))
-        before, last_word_s = state.text, words.backlog.grew_at_s
+        before, grew_at_s = state.text, words.backlog.grew_at_s
         news = words.add(transcript, state.now_s)
         if news and news[-1].text:
             turns.last_activity, self._told_final = state.now, transcript.final
-        if words.backlog.grew_at_s > last_word_s:
+        if words.backlog.grew_at_s > grew_at_s:
             state.last_progress = state.now
             if state.in_turn and turns.onset is None:  # words are the only sign of this speech
                 state.last_sound = state.now
@@ -247,6 +251,15 @@ class TurnController:
         if isinstance(event, StreamEnded):
             self._stream_ended = True
             self._stop_listening(_STREAM_ENDED)
+
+    def _is_muted(self, event: Event) -> bool:
+        state = self.state
+        if state.muted:
+            return isinstance(event, _FROM_THE_CALLER)
+        # Words come late, so these may be of speech that was muted.
+        recent = state.now_s - self._muted_speech_s < LONGEST_LAG_S
+        spoke_since = state.in_turn or bool(state.words.backlog.owed)
+        return recent and isinstance(event, Transcript) and not spoke_since
 
     def _drop(self, event: Event) -> None:
         if isinstance(event, Transcript):  # so that its words don't return in a later transcript

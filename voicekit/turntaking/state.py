@@ -54,7 +54,6 @@ class CallState:
         self.bot_has_finished = False
         self.bot_has_failed = False
         self.bot_spoke = 0  # when it last began or ended
-        self.over_bot = False  # this turn began while the agent was speaking
         self.tools: set[str] = set()
         self._consultant = consultant
         self._audio: deque[Samples] = deque(maxlen=0)

@@ -154,7 +154,7 @@ class Turns:
         self._overruled = False
         if self.awaiting_text:  # the unanswered words become the beginning of this turn
             self._answers.cancel("the caller went on")
-        state.in_turn, state.over_bot, self.awaiting_text = True, state.bot_speaking, None
+        state.in_turn, self.awaiting_text = True, None
         state.turn_start = state.now if self.onset is None else self.onset
         if self.onset is None and not state.speaking:
             state.last_sound = state.now

@@ -114,9 +114,9 @@ class Words:
     def _is_new_phrase(self, text: str, final: bool, now_s: float) -> bool:
         """Of a transcript after an interim one: has the recogniser begun again without a final?"""
         after_s, owed = now_s - self._phrase_at_s, self.backlog.owed
-        if after_s < _BETWEEN_PHRASES_S:
-            return False
         old, new = len(written_words(self._phrase)), len(written_words(text))
+        if after_s < _BETWEEN_PHRASES_S and 2 * new >= old:
+            return False
         if self.pending and new > max(old, _FIRST_INTERIM):
             return False
         alike = _begin_alike(self._phrase, text)

@@ -231,7 +231,7 @@ display.show(pen.chart(TurnController(stop=TwoBudgets())))
 #
 # Two limits stand behind every strategy. The **stop timeout** ends a turn after 5 s in which
 # nothing happens, unless it is held. Lab 2's **hard cap** ends it 8 s after the last new word, held
-# or not. (Clear speech whose words are late counts as a word.) A strategy that needs longer must
+# or not. Clear speech whose words are late counts as a new word. A strategy that needs longer must
 # say so in advance, in `self.longest_hold_s`.
 #
 # **Exercise.** Write `PatientStop`.

@@ -65,8 +65,8 @@ class Caller:
             at_s += self.random.uniform(0.32, 0.5)
         return self.speech[-1][1]
 
-    def heard_by(self, start, stop, until_s, lines=(), noise=()):
-        controller = tt.TurnController(**STARTS[start](), stop=STOPS[stop]())
+    def heard_by(self, start, stop, until_s, lines=(), noise=(), **options):
+        controller = tt.TurnController(**STARTS[start](), stop=STOPS[stop](), **options)
         agent = tt.ScriptedBot(lines, speak_s=0.5, reply=lambda _: "● And then?")
         frames = tt.sketch(until_s, self.speech, noise)
         return tt.rehearse(controller, frames, timed_words(self.words, self.habits), agent)
@@ -161,6 +161,17 @@ def test_coughs_never_leave_dead_air(habit, start):
         call = caller.heard_by(start, stop, 20, noise=[(it, it + 0.4) for it in times])
         assert answered(call)[0] == REQUESTS[2]
         assert call.of("answer", "interruption", "resume")[-1].kind != "interruption"
+
+
+@habits
+def test_muted_words_are_dropped_however_late_they_come(habit):
+    caller = Caller(habit)
+    notice = Spoken(0, caller.say(3, REQUESTS[2]) + 0.1, "This call is recorded.")
+    end_s = caller.say(notice.end + 3, "i lost my card")
+    call = caller.heard_by(
+        "default", "timeout", end_s + 4, [notice], mute=[tt.mute.during_first_speech]
+    )
+    assert answered(call) == ["i lost my card"]
 
 
 @pytest.mark.parametrize("stop", STOPS)
