@@ -134,8 +134,11 @@ def _marked_up(path: Path, points: dict[str, float]) -> list[NotebookNode]:
     cells, exercise_start = _cells(path), 0
     for number, cell in enumerate(cells, 1):
         graded, header = _graded_id(cell), cell.metadata
-        if "incorrectly_encoded_metadata" in header or "points" in header.get("title", ""):
-            raise InputError(f"{path}: cell {number}: write its header as in `# %% points=2.5`")
+        unread = header.get("incorrectly_encoded_metadata", "") + header.get("title", "")
+        if re.search(r"(points|question)\s*[:=]", unread):
+            raise InputError(
+                f'{path}: cell {number}: write its header as in `points=2.5` or `question="id"`'
+            )
         cell.id = f"cell-{number}"
         cell.metadata = NotebookNode({"tags": header["tags"]} if header.get("tags") else {})
         if graded:

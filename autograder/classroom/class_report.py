@@ -64,6 +64,8 @@ def write_class_report(course: Course, assignment: str) -> tuple[Path, Overview]
             overview.add(standing, course.alias(standing.student))
             if standing.result:
                 copies.add(standing.student, standing.result)
+    for student in sorted({s for it in copies.found() for s in (it.student, *it.copies) if s}):
+        overview.concerns.setdefault(student, []).append("possible copying, shown below")
     scores, total = list(overview.scores.values()), sum(lab.points.values())
     tenths = Counter(min(int(score / (total or 1) * 10), 9) for score in scores)
     leaders = sorted(overview.leaderboard, reverse=True)
@@ -107,6 +109,6 @@ def _concerns(standing: Standing) -> list[str]:
     if earned < _LOW_SHARE * sum(check.max_score for check in checks):
         concerns.append("under half of the automatic points")
     if entry.seconds_late:
-        cost = f", losing {entry.penalty:g} points" if entry.penalty else ""
+        cost = f", with a penalty of {entry.penalty:g}" if entry.penalty else ""
         concerns.append(f"{in_words(entry.seconds_late)} late{cost}")
     return [*standing.remarks, *concerns]

@@ -56,6 +56,7 @@ def _merged(old: list[Cell], new: list[Cell], handed_out: Collection[str]) -> li
     edited = [cell for cell in old if _key(cell) not in handed_out]
     answers = {_answer_id(cell): cell for cell in reversed(edited) if _answer_id(cell) in places}
     own = {id(cell) for cell in edited} - set(map(id, answers.values()))
+    added = own - {id(cell) for cell in old if str(cell.get("id")).startswith("cell-")}
 
     def filled(cell: Cell) -> Cell:
         if answer := answers.get(_answer_id(cell)):
@@ -84,7 +85,7 @@ def _merged(old: list[Cell], new: list[Cell], handed_out: Collection[str]) -> li
                 for was, cell in zip(before, after, strict=True)
             ]
         kept = [cell for cell in before if id(cell) in own]
-        leading = len(list(itertools.takewhile(lambda cell: id(cell) in own, before)))
+        leading = len(list(itertools.takewhile(lambda it: id(it) in added, before)))
         cells += [*map(as_added, kept[:leading]), *map(filled, after)]
         cells += map(as_added, kept[leading:])
     return cells

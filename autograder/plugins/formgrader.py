@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dateutil.tz import gettz
+from nbgrader.api import SubmittedAssignment
 from nbgrader.apps import NbGraderAPI
 from nbgrader.server_extensions.formgrader import apihandlers, handlers
-from tornado import web
+from sqlalchemy import func, select
 
 from autograder import pages
 from autograder.classroom.submitted import Submitted
@@ -28,7 +29,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 _REPORT_DELAY_S = 1.0  # marks come in bursts
-_NOTEBOOK_BEGINS = '<div id="notebook" '
+_NOTEBOOK_BEGINS = '<div class="panel-body">'
+_SHOW_REFUSALS = """<script>$(document).ajaxError((_, reply) => {
+    if (reply.status === 400) { alert(reply.responseJSON.message); location.reload(); }
+});</script>"""
 _due_reports: dict[tuple[str, str], threading.Timer] = {}
 
 Row = dict[str, Any]
@@ -43,6 +47,8 @@ def install() -> None:
         (NbGraderAPI, "get_submissions", _submissions),
         (NbGraderAPI, "get_notebook_submissions", _notebooks),
         (NbGraderAPI, "get_student_notebook_submissions", _learners_notebooks),
+        (NbGraderAPI, "get_students", _students),
+        (handlers.ManageAssignmentsHandler, "write", _assignments_page),
         (handlers.SubmissionHandler, "write", _marking_page),
         (apihandlers.GradeHandler, "put", _give_mark),
         (apihandlers.AssignmentHandler, "put", _set_due_date),
@@ -125,6 +131,18 @@ def _with_totals(api: Any, assignment: str, rows: list[Row], only: str | None = 
     return rows
 
 
+def _students(api: Any, stock: Any) -> list[Row]:
+    student = SubmittedAssignment.student_id
+    query = select(student, func.sum(SubmittedAssignment.late_submission_penalty)).group_by(student)
+    with api.gradebook as gradebook:
+        penalties = dict(gradebook.db.execute(query).all())
+    return [{**row, "score": row["score"] - penalties.get(row["id"], 0)} for row in stock()]
+
+
+def _assignments_page(handler: Any, stock: Any, page: str) -> None:
+    stock(page.replace("</body>", f"{_SHOW_REFUSALS}</body>"))
+
+
 def _marking_page(handler: Any, stock: Any, page: Any) -> None:
     if isinstance(page, str) and _NOTEBOOK_BEGINS in page:
         notebook = handler.gradebook.find_submission_notebook_by_id(handler.path_args[0])
@@ -135,7 +153,7 @@ def _marking_page(handler: Any, stock: Any, page: Any) -> None:
             banner = pages.render(
                 "standing.html", standing=standing, late=in_words(late) if late else ""
             )
-            page = page.replace(_NOTEBOOK_BEGINS, banner + _NOTEBOOK_BEGINS, 1)
+            page = page.replace(_NOTEBOOK_BEGINS, _NOTEBOOK_BEGINS + banner, 1)
     stock(page)
 
 
@@ -150,7 +168,9 @@ def _set_due_date(handler: Any, stock: Any, assignment_id: str) -> None:
         stock(assignment_id)
     except InputError as error:
         handler.gradebook.db.rollback()
-        raise web.HTTPError(400, "%s", error) from None
+        handler.set_status(400)
+        handler.write({"message": f"Not saved: {error}"})
+        return
     if Path(handler.coursedir.root, "reports", f"{assignment_id}.html").exists():
         _renew_report(handler, assignment_id)
 

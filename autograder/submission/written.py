@@ -3,7 +3,7 @@
 import hashlib
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -45,31 +45,10 @@ def closest(releases: Sequence[Release], submitted: Cells) -> list[Release]:
 
 def find_written(lab: Lab, releases: Sequence[Release], submitted: Cells) -> dict[str, str]:
     """The text for each question that has one: its cell, and what was added below the question."""
-    lines = {line for release in releases for text in release.texts for line in text.split("\n")}
-    marked = {*lab.points, *(id for release in releases for id in release.above)}
-
-    def has_lesson_id(cell: Cell) -> bool:
-        return any(id in marked or _LESSON_ID.fullmatch(id) for id in cell.ids)
-
-    def has_lesson_text(cell: Cell) -> bool:
-        own = _tidy(cell.source.replace(ANSWER_PROMPT, "")).split("\n")
-        known = sum(len(line) for line in own if line in lines)
-        return known > _LESSON_SHARE * sum(map(len, own))
-
-    answers = {}
+    lesson, answers = _Lesson(lab, releases), {}
     for question in lab.questions:
-        asked = {_words(it.above[question.id]) for it in releases if question.id in it.above}
         for cells in submitted.values():
-            # Where the cells kept their ids, those tell the lesson's from added ones in any
-            # release, even one that isn't known here.
-            kept_ids = any(cell.ids[-1:] == (question.id,) for cell in cells) and any(
-                _LESSON_ID.fullmatch(cell.ids[-1]) and not cell.is_code
-                for cell in cells
-                if cell.ids
-            )
-            is_lesson = has_lesson_id if kept_ids else has_lesson_text
-            start = _below_question(cells, question.id, is_lesson) if kept_ids else None
-            texts = dict.fromkeys(_texts(cells, question.id, asked, is_lesson, start))
+            texts = dict.fromkeys(lesson.answer_in(cells, question.id))
             if answer := "\n\n".join(filter(None, texts)):
                 answers[question.id] = answer[:MAX_CHARACTERS]
                 break
@@ -82,32 +61,47 @@ def text_key(source: str) -> str:
     return hashlib.sha256(lines.encode(errors="replace")).hexdigest()[:8]
 
 
-def _below_question(cells: Sequence[Cell], id: str, is_lesson: Callable[[Cell], bool]) -> Cell:
-    """The answer's cell, or the first of those that were added just above it."""
-    place = next(place for place, cell in enumerate(cells) if id in cell.ids)
-    while place and not is_lesson(cells[place - 1]):
-        place -= 1
-    return cells[place]
+class _Lesson:
+    """Tells the lesson's cells from those that a learner added."""
 
+    def __init__(self, lab: Lab, releases: Sequence[Release]) -> None:
+        self._releases = releases
+        self._lines = {line for it in releases for text in it.texts for line in text.split("\n")}
+        self._marked = {*lab.points, *(id for release in releases for id in release.above)}
 
-def _texts(
-    cells: Sequence[Cell],
-    id: str,
-    asked: Iterable[str],
-    is_lesson: Callable[[Cell], bool],
-    start: Cell | None,
-) -> Iterator[str]:
-    below_question = False
-    for cell in cells:
-        words = _words(cell.source)
-        if wording := max(filter(words.startswith, asked), key=len, default=""):
-            below_question = True
-            yield words.removeprefix(wording).strip()  # typed under the question, in its own cell
-        elif cell is start or id in cell.ids or (below_question and not is_lesson(cell)):
-            below_question = True
-            yield cell.source.replace(ANSWER_PROMPT, "").strip()
-        else:
-            below_question = False
+    def answer_in(self, cells: Sequence[Cell], id: str) -> Iterator[str]:
+        asked = {_words(it.above[id]) for it in self._releases if id in it.above}
+        # Where the cells kept their ids, those mark the lesson's even in an unknown release.
+        start = self._below_question(cells, id)
+        is_lesson = self._has_its_text if start is None else self._has_its_id
+        is_below = False
+        for cell in cells:
+            words = _words(cell.source)
+            if wording := max(filter(words.startswith, asked), key=len, default=""):
+                is_below = True
+                yield words.removeprefix(wording).strip()  # typed in the question's own cell
+                continue
+            is_below = id in cell.ids or cell is start or (is_below and not is_lesson(cell))
+            if id in cell.ids or (is_below and not self._has_its_text(cell)):
+                yield cell.source.replace(ANSWER_PROMPT, "").strip()
+
+    def _below_question(self, cells: Sequence[Cell], id: str) -> Cell | None:
+        """The answer's cell, or the first of those added just above it. None without ids."""
+        own_ids = [cell.ids[-1] if cell.ids else "" for cell in cells]
+        if id not in own_ids or not any(own.startswith("cell-") for own in own_ids):
+            return None
+        place = own_ids.index(id)
+        while place and not self._has_its_id(cells[place - 1]):
+            place -= 1
+        return cells[place]
+
+    def _has_its_id(self, cell: Cell) -> bool:
+        return any(id in self._marked or _LESSON_ID.fullmatch(id) for id in cell.ids)
+
+    def _has_its_text(self, cell: Cell) -> bool:
+        own = _tidy(cell.source.replace(ANSWER_PROMPT, "")).split("\n")
+        known = sum(len(line) for line in own if line in self._lines)
+        return known > _LESSON_SHARE * sum(map(len, own))
 
 
 def _tidy(source: str) -> str:

@@ -3,15 +3,18 @@
 import os
 import shutil
 import stat
+import time
 import unicodedata
 from datetime import datetime
 from pathlib import Path
 
+import httpx
 import pytest
 
 from autograder.classroom import batch
 from autograder.classroom.gradebook import open_gradebook
 from autograder.classroom.times import in_words, parse_utc
+from tests.browser.jupyterlab import server
 from voicekit import InputError
 
 TEN_PER_CENT = """
@@ -155,13 +158,14 @@ def test_formgrader_shows_the_penalty_of_todays_rule(term):
         rows = [
             term.api.get_submission("own", "ann"),
             *term.api.get_submissions("own"),
+            *term.api.get_students(),
             *term.api.get_notebook_submissions("own", "1-lesson"),
             *term.api.get_student_notebook_submissions("ann", "own"),
         ]
         return {row["score"] for row in rows} | {float(term.exported("ann")[0])}
 
     assert shown() == {9}
-    assert "17 seconds late, losing 1 points" in term.report() and "5 of 5" in term.report()
+    assert "17 seconds late, with a penalty of 1" in term.report() and "5 of 5" in term.report()
     settings.write_text(plain)
     assert shown() == {10}
     term.api.timezone = "America/Los_Angeles"
@@ -173,6 +177,32 @@ def test_formgrader_shows_the_penalty_of_todays_rule(term):
         "2 hours",
         "2 days",
     ]
+
+
+def test_formgraders_pages_show_lateness_renew_the_report_and_refuse_unclear_zones(term):
+    with (term.course.root / "nbgrader_config.py").open("a") as settings:
+        settings.write(TEN_PER_CENT)
+    term.hand_in("ann", answer="Echo.", at="2027-02-02 08:59:00 UTC")
+    term.grade()
+    with (
+        server(term.course.root) as (address, token),
+        httpx.Client(base_url=f"{address}formgrader", timeout=120, trust_env=False) as web,
+    ):
+        web.headers["Authorization"] = f"token {token}"
+        due = {"duedate_notimezone": "2027-02-01T23:59", "duedate_timezone": "IST"}
+        assert "time zone" in web.put("api/assignment/own", json=due).json()["message"]
+        saved = web.put("api/assignment/own", json={**due, "duedate_timezone": "PST"})
+        assert saved.json()["duedate"] == "2027-02-02T07:59:00"
+        [notebook] = web.get("api/submitted_notebooks/own/1-lesson").json()
+        grades = web.get("api/grades", params={"submission_id": notebook["id"]}).json()
+        [question] = (grade for grade in grades if grade["name"] == "high_share")
+        web.put(f"api/grade/{question['id']}", json={"manual_score": 5}).raise_for_status()
+        page = web.get(f"submissions/{notebook['id']}/").text
+        assert "9 of 10" in page and "60 minutes late: 10, less a late penalty of 1." in page
+        deadline = time.monotonic() + 60
+        while "median score is <b>9</b>" not in term.report():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
 
 
 def test_feedback_is_readable_under_any_umask_and_renders_comments_safely(term):
