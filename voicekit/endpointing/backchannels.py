@@ -36,11 +36,15 @@ class BackchannelGuard(StartStrategy):
     def __init__(self, language: str = "en") -> None:
         self._lists = word_list(language, required=False)
         self._sound_at_s = -math.inf  # the caller's latest speech
-        self._news_at_s = -math.inf  # that, or words that came without any
+        self._unworded_at_s = -math.inf  # the same, until its words have been judged
+        self._news_at_s = -math.inf  # speech, or words that came without any
         self._words_at_s = -math.inf
         self._spent = False  # the present sound has outlasted a turn, so it is noise
         self._over_agent = False  # the latest speech began while the agent was speaking
-        self._forget()
+        self._text = ""
+        self._voiced_s = 0.0  # speech that has not been judged yet
+        self._sustained = self._may_resume = False
+        self._unexplained_since_s = -math.inf
 
     def listen(self, frame: Frame, state: CallState) -> tuple[float, bool]:
         """How long this frame's speech has lasted, or 0, and whether it could stop the agent."""
@@ -57,7 +61,7 @@ class BackchannelGuard(StartStrategy):
                 self._note_speech(speech_s, sustained, state)
         elif isinstance(event, TurnEnded):
             self._spent, self._over_agent = state.now_s - self._sound_at_s < _GAP_S, False
-            self._forget()
+            self._forget(state.text)
             return None
         elif isinstance(event, Transcript) and state.text != self._text:
             self._note_words(state)
@@ -67,8 +71,7 @@ class BackchannelGuard(StartStrategy):
             return None
         vote = self._judge(state)
         if isinstance(vote, Dismiss):
-            self._over_agent &= not state.text  # or its words may yet come
-            self._forget()
+            self._forget(state.text)
         elif vote and state.bot_speaking:
             self._may_resume = not self._is_ending_a_question(state)
         return vote
@@ -79,6 +82,7 @@ class BackchannelGuard(StartStrategy):
         if gap_s > _GAP_S or (self._spent and state.speech.voice):
             self._spent, self._over_agent = False, state.bot_speaking
             self._unexplained_since_s = now_s - speech_s
+        self._unworded_at_s = now_s
         if not self._spent:
             self._voiced_s += min(gap_s, speech_s)
             self._sustained |= sustained
@@ -93,7 +97,7 @@ class BackchannelGuard(StartStrategy):
 
     def _judge(self, state: CallState) -> Start | Dismiss | None:
         text, lists, now_s = state.text, self._lists, state.now_s
-        voiced = now_s - self._sound_at_s < LONGEST_STALL_S
+        voiced = now_s - self._unworded_at_s < LONGEST_STALL_S
         if text and self.is_echo(state, voiced, self._sustained):
             return Dismiss("the agent's own words")
         if not (state.bot_speaking or (self._over_agent and voiced)):
@@ -139,8 +143,9 @@ class BackchannelGuard(StartStrategy):
         left_s = speaking_time_s(state.bot_text) - spoken_s
         return left_s <= _EARLY_ANSWER_S and self._lists.is_question(state.bot_text)
 
-    def _forget(self) -> None:
-        self._text = ""
-        self._voiced_s = 0.0  # speech that has not been judged yet
+    def _forget(self, judged: str) -> None:
+        if judged:  # otherwise the words of that speech may yet come
+            self._unworded_at_s = -math.inf
+        self._text, self._voiced_s = "", 0.0
         self._sustained = self._may_resume = False
         self._unexplained_since_s = self._sound_at_s

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from voicekit.errors import InputError
-from voicekit.turntaking import Chunk, Kind, TurnController, events_of
+from voicekit.turntaking import Chunk, Kind, TurnController, Unchunker
 
 ACTIONS = ("answer", "stop", "resume")
 
@@ -49,10 +49,10 @@ class ControllerAgent:
     """Tells a `TurnController` what each chunk holds, and acts on its decisions."""
 
     def __init__(self, controller: TurnController) -> None:
-        self.controller = controller
+        self.controller, self._unchunker = controller, Unchunker()
 
     def push(self, chunk: Chunk) -> str | None:
-        events = events_of(chunk, self.controller.state.bot_speaking)
+        events = self._unchunker.push(chunk)
         decisions = [it for event in events for it in self.controller.push(event)]
         actions = [_ACTION_OF.get(it.kind) for it in decisions if not it.speculative]
         return next(filter(None, reversed(actions)), None)

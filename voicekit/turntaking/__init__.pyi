@@ -1,6 +1,6 @@
 from . import mute
 from .batch import push_batch
-from .chunks import Chunk, Chunker, Listener, events_of
+from .chunks import Chunk, Chunker, Listener, Unchunker
 from .completion import (
     ClassifierStop,
     MarkerStop,
@@ -113,6 +113,7 @@ __all__ = [
     "TranscriptStart",
     "TurnController",
     "TurnEnded",
+    "Unchunker",
     "VadStart",
     "Verdict",
     "Vote",
@@ -120,7 +121,6 @@ __all__ = [
     "chat_classifier",
     "decision_lanes",
     "decision_record",
-    "events_of",
     "frames_of",
     "in_order",
     "mute",

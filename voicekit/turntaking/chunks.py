@@ -8,8 +8,18 @@ import numpy as np
 from voicekit.audio import Samples, dbfs
 from voicekit.models.silero import HOP
 from voicekit.text import written_words
-from voicekit.turntaking.events import FRAME_S, BotStarted, BotStopped, Event, Frame, Transcript
+from voicekit.turntaking.events import (
+    FRAME_S,
+    WORD_LAG_S,
+    BotStarted,
+    BotStopped,
+    Event,
+    Frame,
+    Transcript,
+)
+from voicekit.turntaking.speech import SpeechRule
 
+_OVERDUE_S = WORD_LAG_S + 2 * FRAME_S
 _SILENCE = np.zeros(HOP, np.float32)
 _SILENCE.flags.writeable = False
 
@@ -61,11 +71,25 @@ class Chunker:
         return None
 
 
-def events_of(chunk: Chunk, agent_was_speaking: bool) -> list[Event]:
-    """What a chunk holds, as the events to push to a controller."""
-    events: list[Event] = []
-    if chunk.agent_speaking != agent_was_speaking:
-        events.append(BotStarted(chunk.agent_said) if chunk.agent_speaking else BotStopped())
-    if text := " ".join(chunk.words):
-        events += [Transcript(text), Transcript(text, final=True)]
-    return [*events, Frame(chunk.speech, dbfs(chunk.samples), chunk.samples, chunk.playback)]
+class Unchunker:
+    """Turns chunks into events. Their words make up one phrase until the caller pauses."""
+
+    def __init__(self) -> None:
+        self._phrase: list[str] = []
+        self._quiet_s = 0.0
+        self._agent_speaking = False
+
+    def push(self, chunk: Chunk) -> list[Event]:
+        events: list[Event] = []
+        if chunk.agent_speaking != self._agent_speaking:
+            events.append(BotStarted(chunk.agent_said) if chunk.agent_speaking else BotStopped())
+        self._agent_speaking = chunk.agent_speaking
+        self._quiet_s = 0 if chunk.speech >= SpeechRule.threshold else self._quiet_s + FRAME_S
+        if chunk.words:
+            self._phrase += chunk.words
+            events.append(Transcript(" ".join(self._phrase)))
+        # A word that comes in a pause is the last. Without one, the last may still be on its way.
+        if self._phrase and self._quiet_s >= (SpeechRule.stop_s if chunk.words else _OVERDUE_S):
+            events.append(Transcript(" ".join(self._phrase), final=True))
+            self._phrase = []
+        return [*events, Frame(chunk.speech, dbfs(chunk.samples), chunk.samples, chunk.playback)]

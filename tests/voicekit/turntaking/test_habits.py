@@ -180,3 +180,16 @@ def test_a_stalled_recogniser_does_not_cut_clear_speech(stop):
     end_s = caller.say(1, story)
     caller.habits = replace(caller.habits, stall=(2, end_s + 2.5))
     assert answered(caller.heard_by("guard", stop, end_s + 5)) == [story]
+
+
+def test_an_echoed_word_soon_after_an_answered_turn_stops_nothing():
+    class Deaf(BargeInStart):  # the detector's part is played by the sketch
+        def listen(self, frame, state):
+            self._played_at_s = state.now_s if state.bot_speaking else self._played_at_s
+            return super().listen(frame, state)
+
+    words = timed_words([Spoken(1, 1.5, "hello"), Spoken(3, 3.3, "answers")])
+    call = tt.rehearse(
+        tt.TurnController(Deaf(), tt.SpeechTimeoutStop()), tt.sketch(6, [(1, 1.5)]), words
+    )
+    assert call.of("ignored") and not call.of("interruption")
