@@ -73,7 +73,16 @@ MISTAKES = {
     ],
 }  # fmt: skip
 
+# Variations on another mistake. The lab's own tests try them, without the sandbox's cost.
+_VARIATIONS = {
+    *("min_words ignored", "long_s ignored", "part of a word", "dismisses interims"),
+    *("quiet_s ignored", "any text will do", "one phrase only", "hold_s ignored"),
+    *("one recovery", "always muted", "a wait of 0.5 s", "a cap of 11 s"),
+    *("no plain words", "old speech counts", "a phrase anywhere"),
+}
+
 
 def answers() -> dict[str, str]:
-    wrong = {name: (old, new) for rows in MISTAKES.values() for name, _, old, new in rows}
+    rows = (row for check in MISTAKES.values() for row in check)
+    wrong = {name: (old, new) for name, _, old, new in rows if name not in _VARIATIONS}
     return {"right": solution(LAB)} | {name: changed(LAB, *it) for name, it in wrong.items()}
