@@ -101,6 +101,15 @@ def clatter(sides: Samples) -> np.ndarray:
     return np.resize(sounds, sides.shape)
 
 
+def babble(sides: Samples) -> np.ndarray:
+    paths = sorted(REAL_DATA.glob("ami-overlaps/audio/*take*"))
+    talk = np.concatenate([(it := voicekit.load(path, 0)) / it.std() for path in paths])
+    rooms = np.random.default_rng(0).integers(len(talk), size=(2, 8))
+    return np.array(
+        [np.resize(sum(np.roll(talk, it) for it in room), sides.shape[1]) for room in rooms]
+    )
+
+
 def echo(sides: Samples) -> np.ndarray:
     """The agent through a clipping loudspeaker and a room, 0.22 s late and 10 dB down."""
     room = np.random.default_rng(0).normal(size=6400) * np.exp(-np.arange(6400) / 800)
@@ -114,9 +123,11 @@ COPIES: dict[str, Callable[[Samples], np.ndarray]] = {
     "clean": lambda sides: sides,
     "30 dB quieter": lambda sides: sides / 32,
     "hiss, 20 dB below": lambda sides: under(sides, hiss(sides), 20),
-    "rumble, 10 dB below": lambda sides: under(sides, hiss(sides, 0.95), 10),
+    "rumble, 10 dB below": lambda sides: under(sides, hiss(sides[0], 0.95), 10),
     "clatter, 15 dB below": lambda sides: under(sides, clatter(sides), 15),
     "bleed, 18 dB below": lambda sides: sides + np.roll(sides[::-1], 40, axis=1) / 8,
+    "babble, 20 dB below": lambda sides: under(sides, babble(sides), 20),
+    "one clatter on both": lambda sides: under(sides, clatter(sides)[0], 20),
     "echo and hiss": lambda sides: under(echo(sides), hiss(sides, 0.7), 25),
 }
 

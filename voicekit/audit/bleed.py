@@ -21,7 +21,7 @@ _WINDOW = (np.hanning(2 * STEP) / STEP).astype(np.float32)
 _EDGES = np.rint(np.geomspace(16, 252, 25) - 12).astype(int)  # in bins: 125 Hz to 7.5 kHz
 _FRAMES_A_RUN = 512
 _DELAYS = range(-1, 50)  # frames: up to 0.8 s
-_LEAST_LIKENESS, _LEAST_STANDING_OUT = 0.04, 3.5
+_CHANCE, _STANDING_OUT = 2.5, 5
 _DECAY, _TAIL_DOUBLINGS = 0.7, 5  # a room's ringing: the power left after a frame, for 32 frames
 _CLEARLY_OWN, _MOST_SPREAD = 10, 2
 _SAME_SOUND = 10 ** (-9 / 10)
@@ -50,12 +50,17 @@ def noise_floor(bands: Bands) -> Bands:
     return bands[total <= np.quantile(total, 0.15)].mean(axis=0) + TINY
 
 
+def widened(values: np.ndarray, frames: int) -> np.ndarray:
+    """The greatest value among so many frames around each."""
+    return sliding_window_view(np.pad(values, frames // 2), frames // 2 * 2 + 1).max(axis=1)
+
+
 def leaks(first: Bands, second: Bands) -> tuple[Leak, Leak, bool]:
     """What each channel holds of the other, and whether the two are one and the same sound."""
     changes = _changes(first), _changes(second)
     delays = _delay(*changes), _delay(*changes[::-1])
     found = [_leak(first, second, delays[0]), _leak(second, first, delays[1])]
-    same = min(leak.gain for leak in found) > _SAME_SOUND
+    same = all(leak.gain > _SAME_SOUND and leak.delay < 3 for leak in found)
     # Bleed looks like a leak from both ends. The fainter copy is one; the other is measured again
     # from what is left of its source.
     sure, doubted = (0, 1) if found[0].gain < found[1].gain else (1, 0)
@@ -70,7 +75,7 @@ def leaks(first: Bands, second: Bands) -> tuple[Leak, Leak, bool]:
 
 def _changes(bands: Bands) -> Bands:
     """The fine movement of each band's level, which two different voices don't share."""
-    levels = np.log(bands + noise_floor(bands) + 1e-6 * bands.max(axis=0))
+    levels = np.log(bands + 4 * noise_floor(bands) + 1e-6 * bands.max(axis=0))
     changes = levels[2:] - levels[:-2]
     changes -= 0.8 * changes.mean(axis=1, keepdims=True)
     return np.tanh(changes)
@@ -84,13 +89,8 @@ def _delay(heard: Bands, source: Bands) -> int | None:
     padded = np.pad(source, ((reach, reach), (0, 0)))
     likeness = np.array([np.vdot(heard, padded[reach - lag :][:length]) for lag in _DELAYS])
     likeness /= np.linalg.norm(heard) * np.linalg.norm(source) + TINY
-    chance = 1.5 * np.median(np.abs(likeness))
-    best = int(likeness.argmax())
-    return (
-        _DELAYS[best]
-        if likeness[best] > max(_LEAST_LIKENESS, _LEAST_STANDING_OUT * chance)
-        else None
-    )
+    chance = max(_CHANCE / np.sqrt(length), _STANDING_OUT * np.median(np.abs(likeness)))
+    return _DELAYS[int(likeness.argmax())] if likeness.max() > chance else None
 
 
 def _leak(heard: Bands, source: Bands, delay: int | None) -> Leak:
@@ -103,13 +103,16 @@ def _leak(heard: Bands, source: Bands, delay: int | None) -> Leak:
         ringing[lag:] = np.maximum(ringing[lag:], ringing[:-lag] * _DECAY ** int(lag))
     # The gain is read at the source's peaks, where neither noise nor the room's ringing counts.
     peaks = (late[1:-1][: len(heard)] >= ringing) & (ringing > ringing.max(axis=0) / 300)
+    power = direct.sum(axis=1)
+    peaks &= (widened(power, 16) > np.quantile(power, 0.995) / 10)[:, None]
+    peaks &= ringing > 4 * noise_floor(source)
     above = np.maximum(heard - noise_floor(heard), 0)
     nearby = np.maximum(above, np.maximum(np.roll(above, 1, axis=0), np.roll(above, -1, axis=0)))
     # Low quantiles pass over the moments when both speak.
     lowest, gains = np.array(
         [
-            np.quantile(power[chosen] / cause[chosen], (0.1, 0.33)) if chosen.any() else (0, 0)
-            for power, cause, chosen in zip(nearby.T, ringing.T, peaks.T, strict=True)
+            np.quantile(effect[chosen] / cause[chosen], (0.1, 0.33)) if chosen.any() else (0, 0)
+            for effect, cause, chosen in zip(nearby.T, ringing.T, peaks.T, strict=True)
         ],
         np.float32,
     ).T

@@ -20,6 +20,7 @@ _FRAME_S = STEP / SAMPLE_RATE
 _BLOCKS_A_PART = 16  # about a minute: noise and bleed are measured afresh in each part
 _BACKGROUND = 10 ** (-25 / 10)  # speech this far below a speaker's own is someone else's
 _SAME_LENGTH_S = 0.1
+_MOST_TALK_OVER, _LONGEST_OVERLAP_S = 0.3, 10.0
 _ROLES = ("caller", "agent")
 
 
@@ -50,16 +51,25 @@ def find_lanes(
     `agent_late_s` says when the agent's begins. A mixed recording raises `InputError`.
     """
     lanes = _listen(Sides(path, agent_audio, channel, agent_late_s or 0.0))
-    if agent_audio is None or agent_late_s is not None:
-        return lanes
-    late_s = audio.duration(path) - audio.duration(agent_audio)
+    if agent_audio is not None and agent_late_s is None:
+        lanes = _lined_up(lanes, audio.duration(path) - audio.duration(agent_audio))
+    if _talk_over_s(lanes) > max(_MOST_TALK_OVER * lanes.duration_s, _LONGEST_OVERLAP_S):
+        raise InputError(
+            f"{path}: both sides seem to speak at once for much of the call. Other voices, music"
+            " or the other side are too loud in a channel to tell its speaker apart"
+        )
+    return lanes
+
+
+def _lined_up(lanes: Lanes, late_s: float) -> Lanes:
+    """With the agent's file moved this much later, if the two sides then clearly take turns."""
     if abs(late_s) <= _SAME_LENGTH_S:
         return lanes
     edge = "start"
-    if _talk_over_s(lanes, late_s) + _SAME_LENGTH_S < _talk_over_s(lanes, 0) * 0.7:
+    if _talk_over_s(lanes, late_s) + _SAME_LENGTH_S < _talk_over_s(lanes) * 0.7:
         edge, lanes = "end", _listen(replace(lanes.sides, agent_late_s=late_s))
-    note = f"The two files differ in length by {abs(late_s):.1f} s; they were taken to {edge}"
-    return replace(lanes, notes=(*lanes.notes, f"{note} together."))
+    note = f"The two files differ in length. Going by the speech, they {edge} together."
+    return replace(lanes, notes=(*lanes.notes, note))
 
 
 def _listen(sides: Sides) -> Lanes:
@@ -119,7 +129,7 @@ def _in_front(speech: list[tuple[float, float, float]], end_s: float) -> tuple[S
     return tuple(Segment(round(a, 3), round(min(b, end_s), 3)) for a, b in stretches(kept))
 
 
-def _talk_over_s(lanes: Lanes, agent_late_s: float) -> float:
+def _talk_over_s(lanes: Lanes, agent_late_s: float = 0.0) -> float:
     both = [*lanes.caller, *(Segment(a + agent_late_s, b + agent_late_s) for a, b in lanes.agent)]
     total, reached = 0.0, -math.inf
     for start, end in sorted(both):
@@ -128,5 +138,5 @@ def _talk_over_s(lanes: Lanes, agent_late_s: float) -> float:
 
 
 def _describe(role: str, leak: Leak) -> str:
-    kind = f"an echo, {leak.delay * _FRAME_S:.2f} s late," if leak.delay > 2 else "bleed"
+    kind = "an echo" if leak.delay > 2 else "bleed"
     return f"The {role}'s channel holds {kind} of the other side, which was not counted as speech."

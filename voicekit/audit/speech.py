@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voicekit.audio import Samples
-from voicekit.audit.bleed import STEP, TINY, Bands, noise_floor
+from voicekit.audit.bleed import STEP, TINY, Bands, noise_floor, widened
 from voicekit.models.silero import HOP
 from voicekit.turntaking import Audio
 from voicekit.turntaking.speech_detector import SpeechDetector
@@ -15,11 +15,15 @@ _CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.25
 # Lengths are in frames of 16 ms.
 _LEAST_LIKELY, _LEAST_HEARD, _PAUSE = 28, 7, 12
 _EARLIER, _LATER, _GAP, _AROUND = 10, 5, 3, 40
-_LEAK_MARGIN, _NOISE_MARGIN, _OWN_SHARE, _OWN_BANDS = 3.5, 3, 0.3, 3
+_LEAK_MARGIN, _NOISE_MARGIN = 3.5, 3
+# A frame is the speaker's own if this much of its power is, or less that stands out in some bands.
+_OWN_SHARE, _LEAST_OWN_SHARE, _OWN_BANDS = 0.3, 0.08, 3
 _RANGE_DB, _BREATH_DB = (
     37,
     25,
 )  # below a stretch's peak: where a sound ends, and where it is no word
+_BABBLE_DB = 13  # voices nearer than this to the speaker's level can't be told from theirs
+_BABBLE_PEAKS = 100  # times the noise floor: babble fills the gaps that one speaker leaves
 _FADE_DB_A_FRAME = 8
 _SILERO_POWER = 0.002
 
@@ -30,11 +34,8 @@ def own_speech(samples: Samples, bands: Bands, leak: Bands) -> Iterator[tuple[in
     own = np.maximum(bands - _LEAK_MARGIN * leak, 0)
     clear = np.maximum(own - _NOISE_MARGIN * floor, 0).sum(axis=1)
     standing_out = (own > _LEAK_MARGIN * (leak + 2 * floor)).sum(axis=1) >= _OWN_BANDS
-    theirs = (
-        (clear < _OWN_SHARE * total)
-        & ~standing_out
-        & (_LEAK_MARGIN * leak.sum(axis=1) > floor.sum() / 2)
-    )
+    theirs = clear < total * np.where(standing_out, _LEAST_OWN_SHARE, _OWN_SHARE)
+    theirs &= _LEAK_MARGIN * leak.sum(axis=1) > floor.sum() / 2
     theirs = _smoothed(theirs, 5) > 0.7
     # What is the other side's is turned down to the noise, so that Silero never hears it.
     gains = np.where(theirs, np.sqrt(floor.sum() / (total + floor.sum())), 1)
@@ -43,11 +44,22 @@ def own_speech(samples: Samples, bands: Bands, leak: Bands) -> Iterator[tuple[in
     probability = _probabilities(samples, gains.astype(np.float32))
 
     clear *= ~theirs & ((own / floor).mean(axis=1) > 2)
+    babble = min(_babble(clear, probability), _BABBLE_PEAKS * floor.sum())
+    probability *= widened(_smoothed(clear, 3), _PAUSE) >= babble
     for start, end in _spoken(probability):
         around = slice(max(start - _AROUND, 0), end + _AROUND)
         background = clear[around][probability[around] <= _POSSIBLE]
         clatter = float(np.quantile(background, 0.75)) if len(background) > _AROUND else 0.0
-        yield from _sounds(clear, start, end, max(2 * clatter, floor.sum() / 4))
+        yield from _sounds(clear, probability, start, end, max(2 * clatter, floor.sum() / 4, babble / 5))
+
+
+def _babble(power: Samples, probability: NDArray[np.float64]) -> float:
+    """The power that other voices reach, if Silero hears some even in the quietest seconds."""
+    peaks = widened(_smoothed(power, 3), 2 * _AROUND)
+    quietest = np.quantile(peaks, 0.4)
+    if probability[peaks <= quietest].mean() < _POSSIBLE:
+        return 0.0
+    return float(min(3 * quietest, np.quantile(peaks, 0.97) * 10 ** (-_BABBLE_DB / 10)))
 
 
 def _spoken(probability: NDArray[np.float64]) -> Iterator[tuple[int, int]]:
@@ -62,7 +74,9 @@ def _spoken(probability: NDArray[np.float64]) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _sounds(power: Samples, start: int, end: int, noise: float) -> Iterator[tuple[int, int, float]]:
+def _sounds(
+    power: Samples, probability: NDArray[np.float64], start: int, end: int, noise: float
+) -> Iterator[tuple[int, int, float]]:
     """The sounds that Silero's stretch covers or touches. Its own edges are late, and vague."""
     peak = float(power[start:end].max())
     faintest = peak * 10 ** (-_RANGE_DB / 10)
@@ -71,7 +85,9 @@ def _sounds(power: Samples, start: int, end: int, noise: float) -> Iterator[tupl
     sounds = [(first + a, first + b) for a, b in runs if b - a > 1]
     sounds = [(a, b) for a, b in sounds if b > start - _GAP and a < end]
     breath = peak * 10 ** (-_BREATH_DB / 10)
-    sounds = [(a, b) for a, b in sounds if power[a:b].max() > breath]
+    sounds = [
+        (a, b) for a, b in sounds if power[a:b].max() > breath or probability[a:b].mean() > _CERTAIN
+    ]
     if sum(b - a for a, b in sounds) >= _LEAST_HEARD:
         # Speech fades in and out, and the more that noise hides of that, the more is added back.
         hidden = round(10 * np.log10(threshold / faintest) / _FADE_DB_A_FRAME)

@@ -19,7 +19,7 @@ DEAD_AIR_S = 3.0
 
 _BREATH_S = 0.7  # after a shorter silence, the same speaker is only carrying on
 _BACKCHANNEL_S = 0.6
-_TALKED_OVER_S = 0.2
+_TALKED_OVER_S, _REACTION_S = 0.2, 0.3
 _YIELD_WITHIN_S, _YIELD_AFTER_S = 3.0, 1.0  # of the caller's start, and of their end
 
 
@@ -77,12 +77,17 @@ def replies(turns: Lane, agent: Lane) -> list[Reply]:
 
 
 def cut_offs(turns: Lane, agent: Lane) -> list[float]:
-    """The moments at which the agent began to speak inside one of the caller's turns."""
+    """The moments at which the agent began to speak inside one of the caller's turns.
+
+    Two who start together have only collided: the agent can't yet have heard the caller.
+    """
     starts = [line.start for line in utterances(agent)]
     return [
         moment
         for start, end in turns
-        for moment in starts[bisect_right(starts, start) : bisect_left(starts, end - TOLERANCE_S)]
+        for moment in starts[
+            bisect_right(starts, start + _REACTION_S) : bisect_left(starts, end - TOLERANCE_S)
+        ]
     ]
 
 
