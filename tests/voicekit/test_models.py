@@ -1,5 +1,4 @@
 import hashlib
-import shutil
 import subprocess
 import zipfile
 from dataclasses import replace
@@ -27,9 +26,8 @@ def test_the_rearranged_model_scores_as_the_original(windows):
     assert np.abs(silero.score_windows(windows, state)[0] - original).max() < 2e-5
 
 
-def test_the_rearranged_model_is_built_as_pinned():
-    built = silero_dense.build(store.fetch(store.SILERO_SEQUENCE))
-    assert hashlib.sha256(built).hexdigest() == silero_dense.SHA256
+def test_the_kept_graph_is_fresh():
+    assert silero_dense.GRAPH.read_bytes() == silero_dense.weightless_graph()
 
 
 def test_streams_scored_together_score_as_alone(windows):
@@ -38,13 +36,6 @@ def test_streams_scored_together_score_as_alone(windows):
     scores = silero.score_windows(together, silero.fresh_state(3))[0].reshape(-1, 3).T
     alone = [silero.score_windows(stream, silero.fresh_state())[0] for stream in streams]
     assert np.abs(scores - alone).max() < 1e-6
-
-
-def test_a_damaged_copy_of_the_rearranged_model_is_rebuilt(tmp_path, monkeypatch):
-    shutil.copy(store.fetch(store.SILERO_SEQUENCE), tmp_path)
-    monkeypatch.setenv("VOICEKIT_MODELS", str(tmp_path))
-    silero_dense.path().write_bytes(b"damaged")
-    assert silero_dense.graph() == silero_dense.path().read_bytes() != b"damaged"
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import click
 
 from voicekit.cli.shell import json_option, print_json
-from voicekit.models import silero, store
+from voicekit.models import store
 
 
 @click.command("models")
@@ -14,7 +14,6 @@ def command(as_json: bool) -> None:
         {"name": m.name, "path": str(store.fetch(m)), "sha256": m.sha256, "licence": m.licence}
         for m in store.EVERY_MODEL
     ]
-    silero.session()  # leaves its faster form beside it
     if as_json:
         print_json({"models": rows})
         return

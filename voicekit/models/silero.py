@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from onnxruntime import InferenceSession
 
 from voicekit.audio import SAMPLE_RATE, Samples, as_samples
-from voicekit.models import silero_dense, store
+from voicekit.models import silero_dense
 
 HOP = 512
 WINDOW = 576
@@ -18,7 +18,7 @@ _WINDOWS_PER_RUN = 256
 @cache
 def session() -> InferenceSession:
     """The process's one loaded model. It holds no state, so every stream shares it."""
-    return store.open_session(silero_dense.graph())
+    return silero_dense.open_session()
 
 
 def score_windows(windows: Samples, state: Samples) -> tuple[Samples, Samples]:

@@ -4,17 +4,34 @@ Its convolutions span at most four time steps, and onnxruntime runs them one win
 Unrolled into plain matrices, each layer is a single product for all the windows of a run.
 """
 
-import hashlib
-import os
-from contextlib import suppress
+import math
 from pathlib import Path
 
 import numpy as np
+from onnxruntime import InferenceSession
 
 from voicekit.audio import Samples
 from voicekit.models import store
 
-SHA256 = "419d2a8948d2d5d31763d1d4f7b35276644efb63c264d5262de3da4914f16523"
+GRAPH = Path(__file__).with_suffix(".onnx")  # `python -m voicekit.models.silero_dense` writes it
+
+# Where each tensor's bytes begin in the pinned file, and its shape.
+_TENSORS = {
+    "stft.forward_basis_buffer": (7020, (258, 1, 256)),
+    "encoder.0.weight": (271248, (128, 129, 3)),
+    "encoder.0.bias": (469419, (128,)),
+    "encoder.1.weight": (469966, (64, 128, 3)),
+    "encoder.1.bias": (568296, (64,)),
+    "encoder.2.weight": (568586, (64, 64, 3)),
+    "encoder.2.bias": (617764, (64,)),
+    "encoder.3.weight": (618055, (128, 64, 3)),
+    "encoder.3.bias": (716386, (128,)),
+    "output.weight": (716928, (1, 128, 1)),
+    "output.bias": (717461, (1,)),
+    "onnx::LSTM_209": (717499, (1, 512, 128)),
+    "onnx::LSTM_210": (979677, (1, 512, 128)),
+    "onnx::LSTM_211": (1241850, (1, 1024)),
+}
 _BINS, _STEPS, _STRIDES = 129, 4, (1, 2, 2, 1)
 
 # Where the model's four spectra take their samples from, in a window padded by reflection.
@@ -22,7 +39,7 @@ SPECTRUM_SAMPLES = np.lib.stride_tricks.sliding_window_view(
     np.pad(np.arange(576), (0, 64), mode="reflect"), 256
 )[::128].ravel()
 
-_GRAPH = """
+_SOURCE = """
 <ir_version: 8, opset_import: ["" : 17]>
 silero (float[frames, 256] samples, float[1, streams, 128] h, float[1, streams, 128] c)
     => (float[windows] speech, float[1, streams, 128] next_h, float[1, streams, 128] next_c)
@@ -56,28 +73,28 @@ silero (float[frames, 256] samples, float[1, streams, 128] h, float[1, streams, 
 """
 
 
-def path() -> Path:
-    return store.folder() / f"silero_vad_dense_{SHA256[:8]}.onnx"
+def open_session() -> InferenceSession:
+    return store.open_session(GRAPH.read_bytes(), _weights())
 
 
-def graph() -> bytes:
-    """The rearranged model. It is kept beside the original, to spare the import of `onnx`."""
-    original = store.fetch(store.SILERO_SEQUENCE)
-    with suppress(OSError):
-        if hashlib.sha256(kept := path().read_bytes()).hexdigest() == SHA256:
-            return kept
-    built = build(original)
-    with suppress(OSError):  # a shared folder of models may be read-only
-        partial = path().with_suffix(f".{os.getpid()}")
-        partial.write_bytes(built)
-        partial.replace(path())
-    return built
-
-
-def build(original: Path) -> bytes:
+def weightless_graph() -> bytes:
+    """What `GRAPH` holds, kept there because `onnx`, which makes it, is a large install."""
     import onnx
 
-    source = {t.name: onnx.numpy_helper.to_array(t) for t in onnx.load(original).graph.initializer}
+    model = onnx.parser.parse_model(_SOURCE)
+    for name, weight in _weights().items():
+        tensor = model.graph.initializer.add(name=name, dims=weight.shape)
+        tensor.data_type, tensor.data_location = tensor.FLOAT, tensor.EXTERNAL
+        tensor.external_data.add(key="location", value="given-when-opened")
+    return model.SerializeToString()
+
+
+def _weights() -> dict[str, Samples]:
+    content = store.fetch(store.SILERO_SEQUENCE).read_bytes()
+    source = {
+        name: np.frombuffer(content, "<f4", math.prod(shape), offset).reshape(shape)
+        for name, (offset, shape) in _TENSORS.items()
+    }
     basis = source["stft.forward_basis_buffer"][:, 0].T
     weights = {
         "cosines": basis[:, :_BINS],
@@ -93,9 +110,7 @@ def build(original: Path) -> bytes:
         weights[f"weight{layer}"] = _unrolled(source[f"encoder.{layer}.weight"], steps, stride)
         steps = -(-steps // stride)
         weights[f"bias{layer}"] = np.tile(source[f"encoder.{layer}.bias"], steps)
-    model = onnx.parser.parse_model(_GRAPH)
-    model.graph.initializer.extend(onnx.numpy_helper.from_array(weights[n], n) for n in weights)
-    return model.SerializeToString()
+    return {name: np.array(weight, order="C") for name, weight in weights.items()}
 
 
 def _unrolled(kernel: Samples, steps: int, stride: int) -> Samples:
@@ -108,3 +123,7 @@ def _unrolled(kernel: Samples, steps: int, stride: int) -> Samples:
             if 0 <= centre + tap - 1 < steps:
                 matrix[centre + tap - 1, :, position] = kernel[:, :, tap].T
     return matrix.reshape(steps * inputs, -1)
+
+
+if __name__ == "__main__":
+    GRAPH.write_bytes(weightless_graph())

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 import onnxruntime
 import platformdirs
 
@@ -108,11 +109,16 @@ def fetch(model: Model) -> Path:
     return path
 
 
-def open_session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+def open_session(
+    graph: Path | bytes, weights: dict[str, np.ndarray] | None = None
+) -> onnxruntime.InferenceSession:
     """A session on one thread: parallel work is done a call or a submission at a time."""
     options = onnxruntime.SessionOptions()
     options.inter_op_num_threads = options.intra_op_num_threads = 1
     options.log_severity_level = 3
+    if weights:
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(it) for it in weights.values()]
+        options.add_external_initializers(list(weights), values)
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
