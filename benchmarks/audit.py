@@ -193,9 +193,8 @@ def main(copies: list[str]) -> None:
             mine, theirs = (" + ".join(map(str, it.values())) for it in wrong.values())
             print(f"{name:<24}voicekit {mine:<16}hotato {theirs}", flush=True)
     heard_s = len(copies) * sum(call.sides.shape[1] for call in calls) / SAMPLE_RATE
-    print(
-        f"Times real time: voicekit {heard_s / cpu_s[ours]:.0f}, hotato {heard_s / cpu_s[hotato]:.0f}"
-    )
+    speed, peers = (heard_s / spent_s for spent_s in cpu_s.values())
+    print(f"{speed:.0f} times real time, and {speed / peers:.1f} times as fast as hotato")
 
 
 if __name__ == "__main__":

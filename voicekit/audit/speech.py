@@ -50,7 +50,8 @@ def own_speech(samples: Samples, bands: Bands, leak: Bands) -> Iterator[tuple[in
         around = slice(max(start - _AROUND, 0), end + _AROUND)
         background = clear[around][probability[around] <= _POSSIBLE]
         clatter = float(np.quantile(background, 0.75)) if len(background) > _AROUND else 0.0
-        yield from _sounds(clear, probability, start, end, max(2 * clatter, floor.sum() / 4, babble / 5))
+        noise = max(2 * clatter, floor.sum() / 4, babble / 5)
+        yield from _sounds(clear, probability, start, end, noise)
 
 
 def _babble(power: Samples, probability: NDArray[np.float64]) -> float:
