@@ -1,10 +1,11 @@
 """The capstone's answers: the right one, one without each taught step, and middling ones."""
 
+import re
+
 from autograder.testing import solution
 from benchmarks.marks import changed
 
 LAB = "lab5-capstone"
-_BUDGET = "seconds_to_wait(text, chunk.agent_said)"
 _MEANING = "not ENGLISH.may_be_backchannel(text)"
 
 
@@ -15,6 +16,7 @@ def answers() -> dict[str, str]:
         "no long wait after a dangling word": changed(LAB, "ENGLISH.dangles(text)", "False"),
         "no long wait for a number": changed(LAB, 'asked.endswith("?")', "False"),
         "no short wait": changed(LAB, "return 0.5", "return 1.2"),
+        "no time for the last word": changed(LAB, "return 0.5", "return 0.2"),
         "Silero for the echo detector": changed(
             LAB, "if heard.speech_s:", "if chunk.speech > 0.5:"
         ),
@@ -25,5 +27,7 @@ def answers() -> dict[str, str]:
         "keeps the words that it answered": changed(
             LAB, 'self.words = []\n            return "answer"', 'return "answer"'
         ),
-        "waits 0.8 s for everything": changed(LAB, f">= {_BUDGET}", ">= 0.8"),
+        "waits 0.8 s for everything": re.sub(
+            r"return (1\.3|1\.15|0\.5)\b", "return 0.8", solution(LAB)
+        ),
     }

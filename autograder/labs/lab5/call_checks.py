@@ -1,23 +1,24 @@
 """The learner's `Agent` on whole calls. It acts on each chunk before the next one exists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from statistics import mean
 
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome
-from autograder.labs.lab5.cases import graded_scripts
+from autograder.labs.lab5.cases import graded_scripts, with_prompt_last_words
 from autograder.labs.lab5.faults import NEAR_MISS_S, Faults, ramp
 from voicekit.chart import Chart, Mark
 from voicekit.errors import InputError
 from voicekit.simulation.agents import checked_action
 from voicekit.simulation.outcome import HICCUP_S, MISSED_S
 from voicekit.simulation.running import play
+from voicekit.simulation.script import Script
 from voicekit.turntaking import Chunk
 
 # Each measure earns nothing at the first figure, and full marks at the second.
-CUT_OFFS = (4, 0)
+CUT_OFFS = (3, 0)
 WAIT_S = (1.4, 0.9)
 FALSE_STOPS = (4, 0)
 YIELD_S = (MISSED_S, 1.0)
@@ -101,17 +102,17 @@ def check_call_score(attempt: Attempt) -> Outcome:
     if attempt.hidden:
         # A failure here costs the place on the leaderboard, and no points.
         with suppress(Mistake), attempt.unseen():
-            common = _played(attempt, attempt.class_seed("leaderboard"))
+            common = _played(attempt, graded_scripts(attempt.class_seed("leaderboard")))
             outcome.figures["leaderboard"] = mean(it.score for it in common)
     return outcome
 
 
 def _calls(attempt: Attempt) -> list[Faults]:
-    return _played(attempt, attempt.seed("calls"))
+    return _played(attempt, map(with_prompt_last_words, graded_scripts(attempt.seed("calls"))))
 
 
-def _played(attempt: Attempt, seed: int) -> list[Faults]:
-    return [Faults(play(_Boxed(attempt), script), script) for script in graded_scripts(seed)]
+def _played(attempt: Attempt, scripts: Iterable[Script]) -> list[Faults]:
+    return [Faults(play(_Boxed(attempt), script), script) for script in scripts]
 
 
 def _completed(calls: list[Faults]) -> list[Faults]:

@@ -5,11 +5,13 @@ still: the length of each pause, the word before it, the traps, and how an inter
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from voicekit.audio import SAMPLE_RATE, Samples, to_samples
-from voicekit.call import Call
+from voicekit.call import Call, Spoken
 from voicekit.calls import bank, sounds
 from voicekit.calls.bank import Line, Piece
 from voicekit.calls.builder import pick
@@ -31,6 +33,7 @@ _BREATH_S = 0.1
 _OPENING_S = (0.5, 0.65)  # of "Wait no", so that its words come about as late in every voice
 _LONGEST_REQUEST_S = 3.3
 _ECHO_DB = -10
+_SOONER_S = 0.2
 
 
 def graded_scripts(seed: int) -> list[Script]:
@@ -42,6 +45,27 @@ def graded_scripts(seed: int) -> list[Script]:
         )
     ]
     return [_on_speakerphone(casts[0]), _on_a_headset(casts[1])]
+
+
+def with_prompt_last_words(script: Script) -> Script:
+    """The word before each pause arrives early, where it would race a wait of about 0.25 s.
+
+    Who won would be luck, so `seconds_to_wait` is checked for so short a wait instead.
+    """
+
+    def hurried(speech: Call) -> Call:
+        words, phrases = list(speech.words), speech.truth.speech_segments
+        pauses = [a for a, b in pairwise(phrases) if b.start - a.end > 2 * _BREATH_S]
+        for phrase in [*pauses, phrases[-1]] if len(words) > 1 else []:
+            last = max(n for n, word in enumerate(words) if word.start < phrase.end)
+            start, end, text = words[last]
+            words[last] = Spoken(start, max(end - _SOONER_S, start), text)
+        return replace(speech, truth=replace(speech.truth, words=tuple(words)))
+
+    exchanges = [
+        replace(it, turn=hurried(it.turn), again=hurried(it.again)) for it in script.exchanges
+    ]
+    return replace(script, exchanges=exchanges)
 
 
 def stalling_after(word: str, voice: str | None = None, setting: str | None = None) -> list[Line]:
@@ -112,7 +136,8 @@ def _cough() -> Call:
 def _script(name: str, cast: Cast, exchanges: list[Exchange], echo_path: Samples) -> Script:
     hello = cast.said(bank.find("Hello?", cast.voice).pieces)
     hiss = sounds.hiss(cast.rng, 2 * SAMPLE_RATE, -62)
-    return Script(name, exchanges, hello, *map(cast.prompt, ("reply", "goodbye")), hiss, echo_path)
+    reply, goodbye = cast.prompt("reply"), cast.prompt("goodbye")
+    return Script(name, exchanges, hello, reply, goodbye, hiss, echo_path)
 
 
 def _pausing(cast: Cast, topic: str, lines: list[Line]) -> Exchange:

@@ -1,7 +1,5 @@
 """The two small functions: judging an agent's stops, and choosing how long to wait."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from autograder import results
@@ -9,9 +7,10 @@ from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
 from autograder.labs.lab5.cases import in_groups, stalling_after
 from voicekit.calls import bank
-from voicekit.calls.bank import Line, Piece
+from voicekit.calls.bank import Line
 from voicekit.calls.builder import pick
 from voicekit.simulation.outcome import MISSED_S
+from voicekit.turntaking import WORD_LAG_S
 
 Case = tuple[str, list[Line], str, str, str]
 SHORT_S, LONG_S = 0.7, 1.0  # finished answers wait no longer, and unfinished ones no less
@@ -45,28 +44,32 @@ def check_judge_stops(attempt: Attempt) -> Outcome:
 def check_seconds_to_wait(attempt: Attempt) -> Outcome:
     rng = np.random.default_rng(attempt.seed("budgets"))
 
-    def budget(pieces: Sequence[Piece], asked: Line) -> tuple[float, str]:
-        text = " ".join(word.text for piece in pieces for word in piece.words)
+    def budget(text: str, asked: Line) -> tuple[float, str]:
         seconds = results.number(attempt.call("seconds_to_wait", text, asked.text), "the wait")
         return seconds, f"`seconds_to_wait({text!r}, {asked.text!r})` gave {seconds:g} s."
 
     def judge(case: Case) -> None:
         """An unfinished answer beside a finished one, so that one fixed number earns nothing."""
-        topic, lines, word, kind, advice = case
+        topic, lines, answer, kind, advice = case
         for asked in bank.lines(topic, "john", speaker="agent"):
-            seconds, told = budget(pick(rng, lines).pieces[:-1], asked)
+            said = (word.text for piece in pick(rng, lines).pieces[:-1] for word in piece.words)
+            seconds, told = budget(" ".join(said), asked)
             if seconds < LONG_S:
                 raise Mistake(kind, f"{told} {advice} Wait at least {LONG_S:g} s.")
         for asked in bank.lines("confirm", "john", speaker="agent"):
-            seconds, told = budget(bank.find(word, "john").pieces, asked)
+            seconds, told = budget(answer, asked)
             if seconds > SHORT_S:
                 raise Mistake("too slow", f"{told} That is finished: wait at most {SHORT_S} s.")
+        seconds, told = budget("i want to return", bank.find("Thanks for", "john", speaker="agent"))
+        if seconds < WORD_LAG_S:
+            advice = f"A last word, such as “the”, may still be {WORD_LAG_S} s away: wait for it."
+            raise Mistake("sooner than the last word", f"{told} {advice}")
 
     ends, groups = "No sentence ends there.", "People read numbers in groups."
     parts = "People pause between an address's parts."
     cases: list[Case] = [
-        ("request", stalling_after("the"), "Yes.", "dangling taken as finished", ends),
-        ("number", in_groups("number"), "No.", "cuts a number", groups),
-        ("address", in_groups("address"), "Yes.", "cuts an address", parts),
+        ("request", stalling_after("the"), "yes", "dangling taken as finished", ends),
+        ("number", in_groups("number"), "no", "cuts a number", groups),
+        ("address", in_groups("address"), "yes", "cuts an address", parts),
     ]
     return each_case(cases, judge, "Unfinished answers get time, and finished ones don't wait.")

@@ -50,6 +50,7 @@ def test_a_mistake_is_named_and_drawn(old, new, check, kind):
         ("min([*times, 2.0])", "min(times, default=2.0)", "judge_stops", "no cap"),
         (' or "address" in asked', "", "seconds_to_wait", "cuts an address"),
         ("return 0.5", "return 1.2", "seconds_to_wait", "too slow"),
+        ("return 0.5", "return 0.2", "seconds_to_wait", "sooner than the last word"),
     ],
 )
 def test_the_parts_name_their_mistakes(old, new, check, kind):
