@@ -1,4 +1,4 @@
-from .best import Best, Budgets
+from .best import Best, Judgement
 from .budgets import Budget, BudgetStop, TwoBudgets
 from .endpointer import Endpointer
 from .policies import Policy, controller_for
@@ -9,8 +9,8 @@ __all__ = [
     "Best",
     "Budget",
     "BudgetStop",
-    "Budgets",
     "Endpointer",
+    "Judgement",
     "Policy",
     "Replay",
     "TwoBudgets",

@@ -1,54 +1,88 @@
-"""The policy `best`: a silence budget for each degree of how finished the answer is."""
+"""The policy `best`: a trained model chooses how long to wait in each silence."""
 
-from dataclasses import astuple, dataclass
+from typing import NamedTuple
 
+from voicekit.audio import AnyPath
 from voicekit.endpointing.budgets import Budget, BudgetStop
-from voicekit.endpointing.dialogue import Dialogue
+from voicekit.endpointing.dialogue import Pace, line_tokens, prompt_tokens
+from voicekit.endpointing.following import Follower
+from voicekit.endpointing.forecast import WAITS_S, Forecast, load_model
 from voicekit.endpointing.words import word_list
-from voicekit.turntaking import BotStarted, CallState, Event, Stop, TurnEnded
+from voicekit.errors import InputError
+from voicekit.text import written_words
+from voicekit.turntaking import CallState, Event, Stop
 
-_RECENT_PAUSES = 5
-_LONGEST_HABIT_S = 1.3  # longer pauses come from looking something up, not from a way of talking
-_HABIT_MARGIN_S = 0.15
+DEFAULT_WAIT_S = 0.85
+WAIT_RANGE_S = (0.4, 2.5)
+
+_DANGLING_WAITS = 1.5
 
 
-@dataclass(frozen=True)
-class Budgets:
-    """Seconds of silence that end a turn, from surely finished to surely not."""
+class Judgement(NamedTuple):
+    """The chance that the turn is over, the silence that would end it, and the reason."""
 
-    closed: float = 0.4
-    answered: float = 0.6
-    plausible: float = 0.85
-    unsure: float = 1.2
-    open: float = 1.8
-    owed: float = 2.7
+    over: float
+    budget_s: float
+    reason: str
 
 
 class Best(BudgetStop):
-    """Weighs what the agent asked for, what the caller has said, and this caller's own pauses."""
+    """Weighs what the agent asked, what the caller has said, and this caller's pace.
 
-    def __init__(self, budgets: Budgets | None = None, language: str = "en") -> None:
+    `wait_s` is the mean wait to aim for, and `model` a file from `voicekit train`.
+    """
+
+    longest_hold_s = float(WAITS_S[-1])
+
+    def __init__(
+        self, wait_s: float = DEFAULT_WAIT_S, language: str = "en", model: AnyPath | None = None
+    ) -> None:
         super().__init__()
-        self.budgets = budgets or Budgets()
-        self.longest_hold_s = max(astuple(self.budgets))
-        self._dialogue = Dialogue(word_list(language))
+        shortest_s, longest_s = WAIT_RANGE_S
+        if not shortest_s <= wait_s <= longest_s:
+            raise InputError(
+                f"best aims for a mean wait of {shortest_s:g} to {longest_s:g} s, as in best:0.7"
+            )
+        self.wait_s = wait_s
+        self._model = load_model(model)
+        # The shipped model knows English. In another language it has only the pace to go by.
+        english = language.strip().lower().replace("_", "-").partition("-")[0] == "en"
+        self._lists = None if model or english else word_list(language, required=False)
+        self._call = Follower()
+        self._forecast: Forecast | None = None
+
+    def judge(self, text: str, agent: str = "") -> Judgement:
+        """What it makes of a typed `text` and then silence, after the `agent` has said that."""
+        said = line_tokens((word, 0.0) for word in written_words(text))
+        return self._judged(text, self._model.forecast([*prompt_tokens(agent), *said], Pace()))
 
     def hear(self, event: Event, state: CallState) -> Stop | None:
-        if isinstance(event, BotStarted):
-            self._dialogue.agent_said(event.text)
-        elif isinstance(event, TurnEnded):
-            self._dialogue.caller_said(state.text)
+        self._call.hear(event, state)
         return super().hear(event, state)
 
     def budget(self, state: CallState) -> Budget:
-        level, reason = self._dialogue.read(state.text)
-        budget = Budget(getattr(self.budgets, level), reason)
-        habit_s = self.habit_s(state)
-        if level in ("plausible", "unsure") and habit_s > budget.seconds:
-            return Budget(habit_s, f"{reason}, from a caller who pauses")
-        return budget
+        self._forecast = self._model.forecast(*self._call.so_far(state))
+        _, budget_s, reason = self._judged(state.text, self._forecast)
+        return Budget(budget_s, reason)
 
-    def habit_s(self, state: CallState) -> float:
-        """A little more than the longest of this caller's recent pauses."""
-        pauses = [pause for pause in state.pauses_s if pause <= _LONGEST_HABIT_S]
-        return round(max(pauses[-_RECENT_PAUSES:], default=0) + _HABIT_MARGIN_S, 3)
+    def chance_over(self, state: CallState) -> float | None:
+        """The chance that the turn is over, given how long this silence has lasted so far."""
+        if self._forecast is None or self._lacks_words(state.text):
+            return None
+        chances = self._forecast.chances[WAITS_S.searchsorted(state.silence_s, "right") :]
+        return float(chances[-1] / chances.sum())
+
+    def _judged(self, text: str, forecast: Forecast) -> Judgement:
+        over = float(forecast.chances[-1])
+        if self._lacks_words(text):
+            return Judgement(over, self.wait_s, "no words")
+        log_price = self._model.dial.log_price(self.wait_s, forecast.task)
+        budget_s = float(forecast.cheapest_wait_s(log_price))
+        if self._lists and self._lists.dangles(text):
+            least_s = min(_DANGLING_WAITS * self.wait_s, self.longest_hold_s)
+            return Judgement(over, max(budget_s, least_s), "dangling")
+        seems = "sounds finished" if over > 0.7 else "may go on" if over > 0.2 else "unfinished"
+        return Judgement(over, budget_s, f"{seems} ({over:.0%} that the turn is over)")
+
+    def _lacks_words(self, text: str) -> bool:
+        return self._model.reads_words and not text.strip()

@@ -1,169 +1,170 @@
-"""How finished an answer is, given what the agent asked. The rules behind the policy `best`."""
+"""What the model is told of a call: both sides' latest words, and the caller's pace.
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+Live calls and training examples are described by the same code, so that they can't drift apart.
+"""
 
-from voicekit.endpointing.words import WordList, split_words
+import math
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
 
-Level = Literal["closed", "answered", "plausible", "unsure", "open", "owed"]
+from voicekit.text import split_words, written_words
 
-_LEAD_IN_WORDS = 10  # how far before the thing asked for a question may begin
-_TERSE_WORDS = 5  # a prompt as short as "and your address" needs no question word
-_NAME_WORDS = 2
-_WORDS_KEPT = 100
-_SHORTEST_NUMBER = 4
+SHORTEST_PAUSE_S = 0.19  # 0.2 s, or the six frames that the VAD makes of it
+AGENT_TOKENS = 24  # the end of what the agent said holds the question
+MOST_DIGITS = 17
+TURN_PAUSES_FIGURE = 2  # its place in `Pace.figures`
+
+_PIECE = re.compile(r"\d|\D+")
+_HABIT_MEMORY = 0.96  # a caller's habits are those of their last 25 pauses or so
+_LONG_PAUSE_S = 0.7
+
+# Counting is hard to learn from examples, so digits are counted for the model.
+_TENS = {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
+_UNITS = {"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"}
+_TEENS = {"ten", "eleven", "twelve", "hundred"} | {
+    f"{stem}teen" for stem in ("thir", "four", "fif", "six", "seven", "eigh", "nine")
+}
+_SOUND_LIKE_DIGITS = {"oh", "o", "to", "too", "for", "double"}
 
 
-class Reading(NamedTuple):
-    level: Level
-    reason: str
+class Mark(IntEnum):
+    """What is written after a token."""
+
+    NONE = 0
+    COMMA = 1
+    STOP = 2
+    QUESTION = 3
+    BROKEN_OFF = 4
+    JOINED = 5  # more of the same written word
 
 
-class Dialogue:
-    """Follows one call: the agent's last question, and the caller's answer to it so far."""
+_MARKS = {
+    **dict.fromkeys(",;:、，", Mark.COMMA),
+    **dict.fromkeys(".!。！", Mark.STOP),
+    **dict.fromkeys("?？؟", Mark.QUESTION),
+    **dict.fromkeys("-–—…", Mark.BROKEN_OFF),
+}
 
-    def __init__(self, lists: WordList) -> None:
-        self._lists = lists
-        self._courtesy = lists.backchannels | lists.fillers | lists.thanks | lists.agreement
-        self._small_talk = self._courtesy | lists.greetings
-        self._asked = "request"  # until the agent asks otherwise, a caller has a reason to call
-        self._agent_heard = False
-        self._earlier: list[str] = []
 
-    def agent_said(self, text: str) -> None:
-        words = split_words(text)
-        if not self._courtesy.strip(words):
-            return  # "okay" in the middle of an address leaves the question standing
-        lists = self._lists
-        welcome = self._asked == "request" and self._only_introduced(self._earlier)
-        welcome &= (lists.greetings | lists.introductions).within(words)
-        self._asked = self._asks_for(words) or ("request" if welcome else "")
-        self._earlier, self._agent_heard = [], True
+class Token(NamedTuple):
+    """A word or a single digit."""
 
-    def caller_said(self, text: str) -> None:
-        """Keep the words of a turn that has ended, in case the same answer goes on."""
-        self._earlier = (self._earlier + split_words(text))[-_WORDS_KEPT:]
-        if not self._agent_heard and not self._only_introduced(self._earlier):
-            self._asked, self._earlier = "", []  # the agent's words are unknown: assume nothing
+    word: str
+    mark: int = Mark.NONE
+    digits: int = 0  # for part of a number: how many digits the line has had so far
+    by_agent: bool = False
+    gap_s: float = 0.0  # since the word before it ended, or 0 if that isn't known
 
-    def read(self, text: str) -> Reading:
-        """How finished the answer is, with `text` as its latest words."""
-        lists, latest = self._lists, split_words(text)
-        words = (self._earlier + latest)[-_WORDS_KEPT:]
-        if not latest:
-            return Reading("plausible", "no words")
-        if lists.farewells.ends(words):
-            return Reading("closed", "a farewell")
-        if lists.wishes.ends(words):
-            return Reading("plausible", "good wishes, with no farewell yet")
-        if lists.numbers.trailing_digits(words):
-            return self._number(words)
-        if self._asked == "anything_else" and (closing := self._anything_else(words)):
-            return closing
-        if self._asked == "request" and self._only_introduced(words):
-            if self._agent_heard or lists.introductions.within(words):
-                return Reading("owed", "a greeting with no request yet")
-            return Reading("unsure", "a greeting")
-        if lists.dangles(text) or lists.before_a_verb.ends(words[:-1]):
-            return Reading("open", "dangling")
-        return self._answer(words)
 
-    def _asks_for(self, words: Sequence[str]) -> str:
-        """The kind of the last thing asked for; "" after a statement or an unknown question."""
-        lists = self._lists
-        found = [
-            (match.stop, len(match), kind, match.start)
-            for kind, phrases in lists.asks_for.items()
-            for match in phrases.find(words)
-        ]
-        for stop, _, kind, start in sorted(found, reverse=True):
-            lead_in = words[max(start - _LEAD_IN_WORDS, 0) : stop]
-            cued = lists.asking.within(lead_in) or lists.question_words.within(lead_in)
-            terse = len(words) <= _TERSE_WORDS and not lists.wishes.within(words)
-            if cued or terse or kind == "anything_else":
-                return kind
-        return ""
+AGENT_BEGINS = Token("<agent>", by_agent=True)
+CALLER_BEGINS = Token("<caller>")
 
-    def _number(self, words: Sequence[str]) -> Reading:
-        numbers = self._lists.numbers
-        last, total = numbers.trailing_digits(words), sum(numbers.digits(words))
-        if self._asked == "address" and last == total < numbers.postcode_digits:
-            return Reading("owed", "a house number with no street yet")
-        missing = {
-            "phone": numbers.phone_digits - total,
-            "postcode": numbers.postcode_digits - total,
-            "address": numbers.postcode_digits - last,
-        }.get(self._asked)
-        if missing is not None:
-            if missing <= 0:
-                return Reading("answered", "a whole number")
-            # One short may be one that the recogniser lost.
-            return Reading("unsure" if missing == 1 else "open", "part of a number")
-        if self._asked == "number" and total < _SHORTEST_NUMBER:
-            return Reading("open", "part of a number")
-        if self._asked in ("number", "repeat") or last >= _SHORTEST_NUMBER - 1:
-            return Reading("unsure", "a number of unknown length")
-        if self._lists.dangles(" ".join(words)):  # "one for", "two to": no digit after all
-            return Reading("open", "dangling")
-        return Reading("plausible", "ends in a number")
 
-    def _anything_else(self, words: Sequence[str]) -> Reading | None:
-        lists = self._lists
-        if not self._courtesy.strip(words):
-            return Reading("owed", "the question is not answered yet")
-        declined = lists.refusal.within(words)
-        if not declined and lists.requests.within(words):
-            return None
-        if lists.dangles(" ".join(words)) and not lists.strandable.ends(words):
-            return Reading("open", "dangling")
-        if declined and lists.thanks.ends(words):
-            return Reading("answered", "nothing else, and thanks")
-        if len(lists.fillers.strip(words)) == 1:
-            return Reading("unsure", "one word, with no thanks yet")
-        return Reading("plausible", "nothing else" if declined else "looks finished")
+@lru_cache(maxsize=2**16)
+def pieces(written: str) -> tuple[tuple[str, int], ...]:
+    """The tokens of one written word, each with its mark: "3rd," gives 3 and rd."""
+    words = [piece for word in split_words(written) for piece in _PIECE.findall(word)]
+    last = _MARKS.get(written.replace("...", "…").rstrip("\"'”’)")[-1:], Mark.NONE)
+    return tuple(zip(words, [Mark.JOINED] * (len(words) - 1) + [last], strict=False))
 
-    def _only_introduced(self, words: Sequence[str]) -> bool:
-        """Whether the words are at most greetings and a name."""
-        lists = self._lists
-        if not lists.greetings or lists.requests.within(lists.greetings.strip(words)):
-            return False
-        introduction = next(lists.introductions.find(words), None)
-        if introduction is None:
-            # One word beside a greeting is the agent's name.
-            return len(self._small_talk.strip(words)) <= lists.greetings.within(words)
-        before, after = words[: introduction.start], words[introduction.stop :]
-        rest = lists.dangling.strip(self._small_talk.strip(after))
-        return len(self._small_talk.strip(before)) <= 2 and len(rest) <= _NAME_WORDS + 1
 
-    def _answer(self, words: Sequence[str]) -> Reading:
-        lists, asked = self._lists, self._asked
-        if not self._courtesy.strip(words):
-            if asked:
-                level: Level = "unsure" if asked == "detail" else "open"
-                return Reading(level, "the question is not answered yet")
-            if lists.thanks.ends(words) and len(words) > 1:
-                return Reading("answered", "thanks")
-            return Reading("plausible", "an acknowledgement")
-        if asked == "address" and not self._ends_in_letters(words):
-            if lists.numbers.postcode_digits and self._has_postcode(words):
-                return Reading("answered", "a whole address")
-            return Reading("open", "an address with no postcode yet")
-        if asked == "phone" and 0 < sum(lists.numbers.digits(words)) < lists.numbers.phone_digits:
-            return Reading("unsure", "part of a number")
-        if asked in ("request", "anything_else") and lists.requests:
-            if lists.requests.within(words):
-                return Reading("plausible", "a request")
-            return Reading("unsure", "no request yet")
-        if asked == "detail" or lists.thanks.ends(words):
-            return Reading("answered", "an answer")
-        return Reading("plausible", "looks finished")
+def line_tokens(words: Iterable[tuple[str, float]], by_agent: bool = False) -> list[Token]:
+    """One side's written words, each with its `gap_s`, as tokens."""
+    tokens: list[Token] = []
+    digits, before = 0, Token("")
+    for written, gap_s in words:
+        for word, mark in pieces(written):
+            if word in _TENS or word in _TEENS:
+                added = 2
+            elif word in _UNITS or word.isdecimal():
+                added = 0 if before.word in _TENS else 1  # "forty two"
+            else:
+                added = 1 if before.digits and word in _SOUND_LIKE_DIGITS else -1
+            digits = min(digits + max(added, 0), MOST_DIGITS)
+            before = Token(word, mark, 0 if added < 0 else digits, by_agent, gap_s)
+            tokens.append(before)
+    return tokens
 
-    def _has_postcode(self, words: Sequence[str]) -> bool:
-        numbers = self._lists.numbers
-        ends = range(1, len(words) + 1)
-        return any(numbers.trailing_digits(words[:end]) >= numbers.postcode_digits for end in ends)
 
-    @staticmethod
-    def _ends_in_letters(words: Sequence[str]) -> bool:
-        """Someone who spells a word out stops to hear that it got through."""
-        return len(words) >= 3 and all(len(word) == 1 and word.isalpha() for word in words[-3:])
+def prompt_tokens(agent_text: str) -> list[Token]:
+    """What comes before a turn's own words. The text is empty where it isn't known."""
+    words = ((word, 0.0) for word in written_words(agent_text)[-AGENT_TOKENS:])
+    return [AGENT_BEGINS, *line_tokens(words, by_agent=True)[-AGENT_TOKENS:], CALLER_BEGINS]
+
+
+class Pace(NamedTuple):
+    """How the caller has spoken and paused, in this turn and lately. Times are in seconds."""
+
+    ended_s: float = -math.inf
+    # This turn:
+    turn_s: float = 0.0
+    spoken_s: float = 0.0
+    turn_pauses: int = 0
+    stretches_s: tuple[float, ...] = (0.0, 0.0, 0.0)  # the latest first
+    pauses_s: tuple[float, ...] = (0.0, 0.0, 0.0)
+    earlier_turns_s: tuple[float, ...] = (0.0, 0.0)
+    # Sums in which the past fades:
+    pauses: float = 0.0
+    long_pauses: float = 0.0
+    paused_s: float = 0.0
+    longest_pause_s: float = 0.0
+    turns: float = 0.0
+    talked_s: float = 0.0
+
+    def after_speech(self, start_s: float, end_s: float) -> "Pace":
+        """The pace once the caller has gone on for one more stretch."""
+        length_s = end_s - start_s
+        if not self.turn_s:
+            return self._replace(
+                ended_s=end_s, turn_s=length_s, spoken_s=length_s, stretches_s=(length_s, 0, 0)
+            )
+        pause_s = max(start_s - self.ended_s, 0)
+        return Pace(
+            end_s,
+            self.turn_s + pause_s + length_s,
+            self.spoken_s + length_s,
+            self.turn_pauses + 1,
+            (length_s, *self.stretches_s[:-1]),
+            (pause_s, *self.pauses_s[:-1]),
+            self.earlier_turns_s,
+            self.pauses * _HABIT_MEMORY + 1,
+            self.long_pauses * _HABIT_MEMORY + (pause_s > _LONG_PAUSE_S),
+            self.paused_s * _HABIT_MEMORY + min(pause_s, 2),
+            max(self.longest_pause_s * _HABIT_MEMORY, min(pause_s, 3)),
+            self.turns * _HABIT_MEMORY,
+            self.talked_s * _HABIT_MEMORY,
+        )
+
+    def in_next_turn(self) -> "Pace":
+        if not self.turn_s:
+            return self
+        return Pace(
+            earlier_turns_s=(self.turn_s, *self.earlier_turns_s[:-1]),
+            pauses=self.pauses,
+            long_pauses=self.long_pauses,
+            paused_s=self.paused_s,
+            longest_pause_s=self.longest_pause_s,
+            turns=self.turns + 1,
+            talked_s=self.talked_s + self.spoken_s,
+        )
+
+    def figures(self) -> tuple[float, ...]:
+        """The model's input. All are 0 before any speech, as for a typed sentence."""
+        counted = self.pauses + 2  # a first pause or two says little about a habit
+        return (
+            self.turn_s,
+            self.spoken_s,
+            self.turn_pauses,
+            *self.stretches_s,
+            *self.pauses_s,
+            *self.earlier_turns_s,
+            self.pauses,
+            self.long_pauses / counted,
+            self.paused_s / counted,
+            self.longest_pause_s,
+            self.turns,
+            self.talked_s / (self.turns + 1),
+        )

@@ -1,9 +1,11 @@
 """Policies by name, each a turn controller set up to end turns."""
 
+import math
 from collections.abc import Callable
 
+from voicekit.audio import AnyPath
 from voicekit.endpointing.backchannels import BackchannelGuard
-from voicekit.endpointing.best import Best
+from voicekit.endpointing.best import DEFAULT_WAIT_S, Best
 from voicekit.endpointing.budgets import TwoBudgets
 from voicekit.errors import InputError
 from voicekit.turntaking import (
@@ -23,39 +25,61 @@ Policy = str | Callable[[], StopStrategy]
 Log = Callable[[Event | Decision], None]
 
 LONGEST_FIXED_S = 5.0
-READS_WORDS = ("two-budget", "best")
+READS_WORDS = ("best", "two-budget")
 
 
-def controller_for(policy: Policy, language: str = "en", log: Log | None = None) -> TurnController:
-    """One call's controller: "fixed:SECONDS", "two-budget", "smart-turn", "best" or your own."""
+def controller_for(
+    policy: Policy, language: str = "en", log: Log | None = None, model: AnyPath | None = None
+) -> TurnController:
+    """One call's controller, for a policy of your own or one of these names:
+
+    "best", "best:SECONDS", "two-budget", "smart-turn" or "fixed:SECONDS". Only `best` reads
+    `model`, a file from `voicekit train`.
+    """
+    stop = stop_for(policy, language, model)
+    if reads_words(policy):
+        return TurnController([BackchannelGuard(language)], [stop], log=log)
+    # The baselines have no guard, and only the controller's own cap, which comes too late to help.
+    _, seconds = _parsed(str(policy))
+    return TurnController(stop=[stop], speech=_rule(seconds) if seconds else None, log=log)
+
+
+def stop_for(policy: Policy, language: str = "en", model: AnyPath | None = None) -> StopStrategy:
+    """The strategy that ends a policy's turns."""
     if callable(policy):
-        return _guarded(policy(), language, log)
-    match policy.strip().lower().partition(":"):
-        case ("fixed", ":", seconds):
-            return _fixed(seconds, log)
-        case ("two-budget", "", ""):
-            return _guarded(TwoBudgets(language=language), language, log)
-        case ("best", "", ""):
-            return _guarded(Best(language=language), language, log)
-        case ("smart-turn", "", ""):
-            return TurnController(stop=[SmartTurnStop(needs_text=False)], log=log)
+        return policy()
+    match _parsed(policy):
+        case ("best", seconds):
+            return Best(DEFAULT_WAIT_S if seconds is None else seconds, language, model)
+        case ("two-budget", None):
+            return TwoBudgets(language=language)
+        case ("smart-turn", None):
+            return SmartTurnStop(needs_text=False)
+        case ("fixed", float(seconds)):
+            if not 0 < seconds <= LONGEST_FIXED_S:
+                raise InputError(
+                    f"{policy}: give seconds up to {LONGEST_FIXED_S:g}, as in fixed:0.7"
+                )
+            return SpeechTimeoutStop(max(seconds - _rule(seconds).stop_s, 0), needs_text=False)
     raise InputError(
-        f'there is no policy "{policy}"; use best, two-budget, smart-turn or fixed:SECONDS'
+        f'there is no policy "{policy}";'
+        " use best, best:SECONDS, two-budget, smart-turn or fixed:SECONDS"
     )
 
 
-def _guarded(stop: StopStrategy, language: str, log: Log | None) -> TurnController:
-    return TurnController([BackchannelGuard(language)], [stop], log=log)
+def reads_words(policy: Policy) -> bool:
+    return callable(policy) or _parsed(policy)[0] in READS_WORDS
 
 
-def _fixed(text: str, log: Log | None) -> TurnController:
-    """The baseline: no guard, and only the controller's own cap, which comes too late to help."""
+def _parsed(policy: str) -> tuple[str, float | None]:
+    """A name and its seconds, which are NaN if they are no number."""
+    name, colon, seconds = policy.strip().lower().partition(":")
     try:
-        seconds = float(text.replace(",", "."))
+        return name, float(seconds.replace(",", ".")) if colon else None
     except ValueError:
-        seconds = 0
-    if not 0 < seconds <= LONGEST_FIXED_S:
-        raise InputError(f"fixed:{text}: give seconds up to {LONGEST_FIXED_S:g}, as in fixed:0.7")
-    rule = SpeechRule(stop_s=min(SpeechRule.stop_s, max(seconds // FRAME_S, 1) * FRAME_S))
-    stop = SpeechTimeoutStop(max(seconds - rule.stop_s, 0), needs_text=False)
-    return TurnController(stop=[stop], speech=rule, log=log)
+        return name, math.nan
+
+
+def _rule(timeout_s: float) -> SpeechRule:
+    """The VAD must not take longer to notice a silence than the whole timeout."""
+    return SpeechRule(stop_s=min(SpeechRule.stop_s, max(timeout_s // FRAME_S, 1) * FRAME_S))

@@ -1,7 +1,6 @@
 """What every policy must get right, on audio and on sketched frames."""
 
 import json
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +12,8 @@ from voicekit import SAMPLE_RATE, InputError
 from voicekit.call import Call, Spoken, Truth
 from voicekit.calls import Tape, bank, build_call, sounds
 from voicekit.endpointing import Endpointer, Replay, controller_for, hard_calls, score_policy
-from voicekit.endpointing.recogniser import Recogniser
 from voicekit.endpointing.transcripts import agent_context, timed_words
-from voicekit.errors import ModelError
-from voicekit.scoring import read_calls, summarise, truncated_at
+from voicekit.scoring import summarise
 from voicekit.segments import Segment
 from voicekit.turntaking import (
     BotStarted,
@@ -48,14 +45,15 @@ def decide(policy, *said, noise=(), events=()):
         ("two-budget", "My number is 4021.", 0.55),
         ("two-budget", "My number IS.", 1.3),
         ("two-budget", "", 1.3),
-        ("best", "", 0.85),
     ],
 )
 def test_the_wait_is_the_budget(policy, text, wait_s):
     assert times_of(decide(policy, (1, 2, text))) == [pytest.approx(2 + wait_s, abs=0.06)]
 
 
-@pytest.mark.parametrize("name", ["fixed", "fixed:0", "fixed:nan", "fixed:700", "best:1", "good"])
+@pytest.mark.parametrize(
+    "name", ["fixed", "fixed:0", "fixed:nan", "fixed:700", "two-budget:1", "good"]
+)
 def test_a_wrong_policy_is_refused(name):
     with pytest.raises(InputError, match="fixed:"):
         controller_for(name)
@@ -142,12 +140,6 @@ def test_only_a_listeners_noise_over_the_agent_is_no_turn(
 @with_words
 def test_speech_over_the_agent_is_a_turn_even_with_no_transcript(policy):
     assert len(times_of(decide(policy, (3, 5, ""), events=[(0, BotStarted("Well."))]))) == 1
-
-
-def test_best_gives_more_time_to_a_caller_who_has_paused_before():
-    pause, end = [(1, 2, "I want the"), (3.1, 4, "lamp")], [(3.1, 4, "I want the lamp")]
-    assert times_of(decide("best", *pause)) == [pytest.approx(5.25, abs=0.1)]
-    assert times_of(decide("best", *end)) == [pytest.approx(4.85, abs=0.1)]
 
 
 CALL = build_call(3, ["thinking", "digits"], turns=2, between_s=2)
@@ -256,18 +248,3 @@ def test_the_real_recogniser_streams_words_that_end_a_turn():
     replay = Replay(Call(call.id, call.samples, replace(call.truth, words=())), recognise=True)
     assert "question" in replay.turn_ends("two-budget")[0].text
     assert replay.events[0][0] < call.truth.turns[0].end
-
-
-def test_a_missing_recogniser_says_how_to_get_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pocketsphinx", None)
-    with pytest.raises(ModelError, match=r"\[asr\]"):
-        Recogniser()
-
-
-def test_best_halves_the_cut_offs_on_the_calls_that_it_was_written_from(real_data):
-    replays = [Replay(call) for call in read_calls(real_data / "harper-valley")]
-    sweep = [summarise(score_policy(replays, f"fixed:{s}")) for s in (0.5, 0.7, 0.9, 1.5)]
-    best = summarise(score_policy(replays, "best"))
-    assert [sweep[n].truncated for n in (0, 1, 3)] == [10, 9, 7]
-    assert best.truncated <= truncated_at(best.mean_wait_s, sweep) / 2
-    assert best.mean_wait_s <= 0.9 and best.hangs == 0

@@ -1,0 +1,1 @@
+"""Learning when a turn ends from labelled calls. See docs/endpointing.md."""
