@@ -67,6 +67,8 @@ class Backlog:
     def note_speech(self, began_s: float, now_s: float, clear: bool) -> None:
         """The stretch that began then is still going on."""
         owed = self.owed
+        if owed and began_s - owed[-1].ended_s >= LONGEST_LAG_S:
+            self._absent |= self.stalled and self.grew_at_s == -math.inf
         if clear:
             self._voice_at_s = now_s
         if owed and not owed[-1].heard:

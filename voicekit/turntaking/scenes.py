@@ -12,6 +12,7 @@ from voicekit.chart import Chart, Lane, Track
 from voicekit.endpointing.transcripts import timed_words
 from voicekit.turntaking.completion import COMPLETE
 from voicekit.turntaking.controller import TurnController
+from voicekit.turntaking.decisions import times_of
 from voicekit.turntaking.events import EagerStopped, ExternalStarted, ExternalStopped
 from voicekit.turntaking.lanes import finals_lane
 from voicekit.turntaking.recorded import Timed
@@ -46,11 +47,13 @@ class StagedCall:
         """The lane chart of what this controller does, with both voices to play."""
         played, truth = self.rehearse(controller), self.call.truth
         voice = np.zeros_like(self.call.samples)
+        resumed_s, said = times_of(played.decisions, "resume"), voice[:0]
         for start, end, text in played.bot:
             known = any(line.text == text for line in bank.lines(voice=_AGENT, speaker="agent"))
-            said = spoken(_agent_line(text if known else "Sure"))
+            if start not in resumed_s:
+                said = spoken(_agent_line(text if known else "Sure"))
             place = voice[to_samples(start) : to_samples(end)][: len(said)]
-            place[:] = said[: len(place)]
+            place[:], said = said[: len(place)], said[len(place) :]
         sounds_made = [*truth.backchannels, *truth.noises]
         for turn in truth.speech_segments:
             words = (word.text for word in truth.words if turn.overlaps(word[:2]))

@@ -193,3 +193,9 @@ def test_an_echoed_word_soon_after_an_answered_turn_stops_nothing():
         tt.TurnController(Deaf(), tt.SpeechTimeoutStop()), tt.sketch(6, [(1, 1.5)]), words
     )
     assert call.of("ignored") and not call.of("interruption")
+
+
+def test_a_recogniser_that_is_not_there_holds_up_only_the_first_turn():
+    controller = tt.TurnController(stop=TwoBudgets(0.5, 0.5))
+    decisions = tt.run(controller, tt.sketch(12, [(1, 2), (5, 6), (9, 10)]))
+    assert tt.times_of(decisions) == pytest.approx([3.3, 6.5, 10.5], abs=0.07)
