@@ -1,27 +1,31 @@
 """`voicekit score`."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
-from tqdm import tqdm
+from click.core import ParameterSource
 
 from voicekit.cli.shell import json_option, print_json, printable
 from voicekit.errors import InputError
 from voicekit.scoring import (
-    TurnScore,
     by_speaker_kind,
     find_recordings,
     intervals,
+    own_policy,
+    pages,
     report,
     summarise,
 )
-from voicekit.scoring.evaluation import Result, Settings, evaluate, notes_on, pooled
+from voicekit.scoring.evaluation import Evaluation, Settings, evaluate
 from voicekit.scoring.formats.harper_valley import CREDIT
+from voicekit.scoring.trade_off import recommend
+from voicekit.segments import to_records
+from voicekit.turn_score import HANG_S, TurnScore
+from voicekit.turntaking import WORD_LAG_S
 
+_USUAL_WAIT_S = 0.9
 _WAITS = {"mean_wait_s": "mean", "median_wait_s": "median", "p90_wait_s": "90th percentile"}
 
 
@@ -31,9 +35,21 @@ _WAITS = {"mean_wait_s": "mean", "median_wait_s": "median", "p90_wait_s": "90th 
     "--policy",
     default="best",
     metavar="NAME",
-    help="best, two-budget, smart-turn or fixed:SECONDS.",
+    help="best, best:SECONDS, two-budget, smart-turn, fixed:SECONDS or your own FILE.py.",
 )
 @click.option("--compare", multiple=True, metavar="NAME", help="Score this policy as well.")
+@click.option(
+    "--model",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A model from `voicekit train`, for best.",
+)
+@click.option(
+    "--afford",
+    "afford_s",
+    type=click.FloatRange(0, HANG_S, min_open=True),
+    metavar="SECONDS",
+    help="Recommend a setting whose mean wait is at most this.",
+)
 @click.option(
     "--report",
     "page",
@@ -51,12 +67,22 @@ _WAITS = {"mean_wait_s": "mean", "median_wait_s": "median", "p90_wait_s": "90th 
 @click.option("--caller", metavar="NAME", help="The caller's name in the labels.")
 @click.option("--language", default="en", help="A word list's code, or a .toml file of your own.")
 @click.option("--asr", "recognise", is_flag=True, help="Take words from a real recogniser.")
+@click.option(
+    "--lag",
+    "lag_s",
+    type=click.FloatRange(0, HANG_S),
+    default=WORD_LAG_S,
+    metavar="SECONDS",
+    help=f"How long after it ends a labelled word arrives. By default, {WORD_LAG_S}.",
+)
+@click.option("--finals-only", is_flag=True, help="Labelled words arrive a phrase at a time.")
 @click.option("--jobs", type=click.IntRange(1), help="Processes to use. By default, one a core.")
 @json_option
 def command(
     folder: Path,
     policy: str,
     compare: tuple[str, ...],
+    afford_s: float | None,
     page: Path | None,
     jobs: int | None,
     as_json: bool,
@@ -64,81 +90,138 @@ def command(
 ) -> None:
     """Measure how often a policy cuts callers off, and how long it keeps them waiting.
 
-    FOLDER holds recordings with labels beside them (NAME.truth.json, NAME.rttm or Audacity's
-    NAME.txt), or the Harper Valley corpus. The default policy is best.
+    FOLDER holds recordings with a side on each channel or in each file, or with labels or a
+    transcript beside them, or word times with no audio. The default policy is best.
     """
-    if page and not (page.parent.is_dir() and page.suffix.lower() in (".html", ".htm")):
-        raise InputError(f"{page}: give a name that ends in .html, in a folder that exists")
-    policy, *compared = dict.fromkeys(name.strip().lower() for name in (policy, *compare))
-    others = dict.fromkeys([*(report.COMPARED if page else ()), *compared]).keys()
-    settings = Settings(
-        policy, tuple(it for it in others if it != policy), clips=bool(page), **options
-    )
-    recordings = find_recordings(folder)
-    running = evaluate(recordings, settings, jobs or os.cpu_count() or 1)
-    results = list(tqdm(running, total=len(recordings), unit="call", disable=None, leave=False))
-    _name_bad_files(results)
+    if page:
+        pages.check_destination(page)
+    asked = list(dict.fromkeys(map(_tidy, (policy, *compare))))
+    first, *others = dict.fromkeys([*asked, *(report.COMPARED if page else ())])
+    sweep = bool(page or afford_s)
+    settings = Settings(first, tuple(others), sweep=sweep, report=bool(page), **options)
+    _refuse_idle_options(settings)
+    recordings = find_recordings(folder, settings.caller)
+    found = evaluate(recordings, settings, jobs)
+    _name_bad_files(found)
+    afford_s = afford_s or _USUAL_WAIT_S
     if page:
         credit = CREDIT if recordings[0].from_corpus else ""
-        html = report.render(folder.resolve().name, policy, results, credit)
-        page.write_text(html, encoding="utf-8", errors="replace")
+        pages.write_private(page, report.render(folder.resolve().name, found, afford_s, credit))
     if as_json:
-        print_json(_document(results, policy, compared))
+        print_json(_document(found, asked, afford_s))
         return
-    for name in (policy, *compared):
-        _print_figures(name, pooled(results, name))
-    for note in notes_on(results):
-        click.echo(note)
+    for name in asked:
+        _print_figures(found, name)
+    if sweep:
+        _print_advice(found, afford_s)
+    for note in found.notes():
+        click.echo(printable(note))
     if page:
         click.echo(f"Wrote {page}")
 
 
-def _name_bad_files(results: Sequence[Result]) -> None:
-    errors = [result.error for result in results if result.error]
-    none_scored = len(errors) == len(results)
-    for error in errors[:-1] if none_scored else errors:
+def _tidy(policy: str) -> str:
+    return policy.strip() if own_policy.is_file(policy.strip()) else policy.strip().lower()
+
+
+def _refuse_idle_options(settings: Settings) -> None:
+    """An option that changed nothing would pass for one that made no difference."""
+    lag = click.get_current_context().get_parameter_source("lag_s") is ParameterSource.COMMANDLINE
+    if settings.recognise and (lag or settings.finals_only):
+        raise InputError("--lag and --finals-only are for labelled words, and not for --asr")
+    uses_best = settings.sweep or any(it.partition(":")[0] == "best" for it in settings.policies)
+    if settings.model and not uses_best:
+        raise InputError("--model is for the policy best")
+
+
+def _name_bad_files(found: Evaluation) -> None:
+    errors = list(found.errors.values())
+    for error in errors if found.results else errors[:-1]:
         click.echo(f"Not scored: {printable(error)}", err=True)
-    if none_scored:
+    if not found.results:
         raise InputError(errors[-1])
 
 
-def _document(results: Sequence[Result], policy: str, compared: Sequence[str]) -> dict[str, Any]:
-    scores = pooled(results, policy)
-    return {
+def _document(found: Evaluation, asked: list[str], afford_s: float) -> dict[str, Any]:
+    def of_policy(name: str) -> dict[str, Any]:
+        matched = found.against_fixed(name)
+        return _figures(found.scores(name)) | {"against_fixed": matched and asdict(matched)}
+
+    policy, *compared = asked
+    kinds = by_speaker_kind(found.scores(policy))
+    document = {
         "version": 1,
         "policy": policy,
-        **_figures(scores),
-        "by_speaker_kind": {kind: _figures(own) for kind, own in by_speaker_kind(scores).items()},
-        "compared": {name: _figures(pooled(results, name)) for name in compared},
-        "notes": notes_on(results),
-        "not_scored": [{"id": it.id, "error": it.error} for it in results if it.error],
-        "calls": [{"id": it.id, "decisions_s": it.decisions_s} for it in results if not it.error],
+        **of_policy(policy),
+        "by_speaker_kind": {kind: _figures(own) for kind, own in kinds.items()},
+        "compared": {name: of_policy(name) for name in compared},
+        "notes": found.notes(),
+        "not_scored": [{"id": call_id, "error": error} for call_id, error in found.errors.items()],
     }
+    if found.settings.sweep:
+        points = found.points()
+        choice = recommend(points, afford_s)
+        document |= {"recommended": choice and asdict(choice), "trade_off": [*map(asdict, points)]}
+    if found.settings.report:
+        document["eot_bench"] = {name: asdict(it) for name, it in found.eot_figures().items()}
+    document["calls"] = [
+        {
+            "id": result.id,
+            "decisions_s": result.decisions_s,
+            "true_turns": to_records(score.turn for score in result.scores[policy]),
+        }
+        for result in found.results
+    ]
+    return document
 
 
-def _figures(scores: Sequence[TurnScore]) -> dict[str, Any]:
+def _figures(scores: list[TurnScore]) -> dict[str, Any]:
     summary = summarise(scores)
-    rates = {"truncation_rate": summary.truncation_rate, "hang_rate": summary.hang_rate}
+    rates = {it: getattr(summary, it) for it in ("truncation_rate", "pause_cut_rate", "hang_rate")}
     return asdict(summary) | rates | {"intervals": intervals(scores)}
 
 
-def _print_figures(policy: str, scores: Sequence[TurnScore]) -> None:
+def _print_figures(found: Evaluation, policy: str) -> None:
+    scores, calls = found.scores(policy), len(found.results)
     summary, bounds = summarise(scores), intervals(scores)
-    calls = len({score.call_id for score in scores})
-    heading = f"{policy}: {summary.turns} turns in {calls} call{'s' * (calls != 1)}"
-    click.echo(f"{heading:<44}95% interval")
-    counts = (
-        ("cut off", summary.truncated, "truncation_rate"),
-        ("hangs", summary.hangs, "hang_rate"),
-    )
-    for label, count, rate in counts:
-        share = f"{count} ({getattr(summary, rate):.0%})"
-        click.echo(f"  {label:<28}{share:<14}{bounds[rate][0]:.0%} to {bounds[rate][1]:.0%}")
-    for wait, label in _WAITS.items():
-        value = f"{getattr(summary, wait):.2f} s"
-        click.echo(
-            f"  wait, {label:<22}{value:<14}{bounds[wait][0]:.2f} to {bounds[wait][1]:.2f} s"
+
+    def row(label: str, value: str, interval: str = "") -> None:
+        click.echo(f"  {label:<28}{value:<19} {interval}".rstrip())
+
+    def share(label: str, count: object, rate: str) -> None:
+        row(
+            label,
+            f"{count} ({getattr(summary, rate):.0%})",
+            "{:.0%} to {:.0%}".format(*bounds[rate]),
         )
+
+    heading = f"{printable(policy)}: {summary.turns} turns in {calls} call{'s' * (calls != 1)}"
+    click.echo(f"{heading:<49} 95% interval")
+    share("cut off", summary.truncated, "truncation_rate")
+    if summary.pauses:
+        share("pauses cut", f"{summary.pauses_cut} of {summary.pauses}", "pause_cut_rate")
+    share("hangs", summary.hangs, "hang_rate")
+    for wait, label in _WAITS.items():
+        interval = "{:.2f} to {:.2f} s".format(*bounds[wait])
+        row(f"wait, {label}", f"{getattr(summary, wait):.2f} s", interval)
+    if fixed := found.against_fixed(policy):
+        click.echo(f"  against fixed:{fixed.timeout_s:.2f}, which waits as long:")
+        for label, theirs, ratio, ends in (
+            ("turns cut off", fixed.truncated, fixed.turn_ratio, fixed.turn_ratio_interval),
+            ("pauses cut", fixed.pauses_cut, fixed.pause_ratio, fixed.pause_ratio_interval),
+        ):
+            value = "it cuts none" if ratio is None else f"{ratio:.2f} of its {theirs:.0f}"
+            row(f"  {label}", value, "{:.2f} to {:.2f}".format(*ends) if ends else "")
     for kind, own in by_speaker_kind(scores).items():
         low, high = intervals(own)["truncation_rate"]
         click.echo(f"  {printable(kind)}: {summarise(own)} (cut off: {low:.0%} to {high:.0%})")
+
+
+def _print_advice(found: Evaluation, afford_s: float) -> None:
+    if choice := recommend(found.points(), afford_s):
+        click.echo(
+            f"For a mean wait of {afford_s:g} s or less, use {printable(choice.setting)}: it waits"
+            f" {choice.mean_wait_s:.2f} s and cuts off {choice.truncated} of {choice.turns} turns."
+        )
+    else:
+        click.echo(f"No setting that was tried has a mean wait of {afford_s:g} s or less.")

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from voicekit.audio import to_samples
+from voicekit.audio import AnyPath, to_samples
 from voicekit.call import Call, Truth
 from voicekit.endpointing.policies import Log, Policy, controller_for
 from voicekit.endpointing.recogniser import recognised_words
-from voicekit.endpointing.transcripts import WORD_LAG_S, agent_context, timed_words
+from voicekit.endpointing.transcripts import agent_context, timed_words
+from voicekit.scoring import own_policy
 from voicekit.scoring.baseline import Silences
 from voicekit.scoring.floor import labelled_speech
-from voicekit.scoring.metrics import HANG_S, TurnScore, score_turns
-from voicekit.turntaking import FRAME_S, Decision, Frame, Kind, in_order, times_of
+from voicekit.scoring.metrics import score_turns
+from voicekit.turn_score import HANG_S, TurnScore
+from voicekit.turntaking import FRAME_S, WORD_LAG_S, Decision, Frame, Kind, in_order, times_of
 from voicekit.turntaking import run as run_controller
 
 _QUIET = Frame(0.0)
@@ -24,9 +28,9 @@ _VOICE = Frame(1.0, -20.0), Frame(1.0, -35.0)  # a level that never moved would 
 class Replay:
     """A call, heard once by the VAD, on which any number of policies can then run quickly.
 
-    Words come from the labels, 0.3 s after each ends, or with `recognise` from a real recogniser.
-    Five seconds of silence follow the recording, so that its last turn has time to end.
-    In a call with no audio, speech is where the words are.
+    Words come from the labels, `lag_s` after each ends (or with `finals_only`, after each phrase),
+    or with `recognise` from a real recogniser. In a call with no audio, speech is where the words
+    are. Five seconds of silence follow the call, so that its last turn has time to end.
     """
 
     def __init__(
@@ -36,16 +40,24 @@ class Replay:
         lag_s: float = WORD_LAG_S,
         finals_only: bool = False,
     ) -> None:
-        self.call = call
+        self.call, self._recognised = call, recognise
         samples = np.pad(call.samples, (0, to_samples(HANG_S)))
-        heard = in_order(samples) if call.has_audio else _frames_from_labels(call.truth)
-        self.frames = [frame for frame in heard if isinstance(frame, Frame)]
-        words = (
-            recognised_words(samples)
-            if recognise
-            else timed_words(call.truth.words, lag_s, finals_only=finals_only)
+        if call.has_audio:
+            self.frames = [frame for frame in in_order(samples) if isinstance(frame, Frame)]
+        else:
+            self.frames = _frames_from_labels(call.truth)
+        labelled = (
+            () if recognise else timed_words(call.truth.words, lag_s, finals_only=finals_only)
         )
+        words = recognised_words(samples) if recognise else labelled
         self.events = [*agent_context(call.truth), *words]
+
+    def with_lag(self, lag_s: float) -> "Replay":
+        """The same call, with the labels' words this late. A real recogniser's stay as they are."""
+        late, truth = copy(self), self.call.truth
+        if not self._recognised:
+            late.events = [*agent_context(truth), *timed_words(truth.words, lag_s)]
+        return late
 
     @cached_property
     def silences(self) -> Silences:
@@ -53,31 +65,45 @@ class Replay:
         return Silences(self.call, self.frames)
 
     def turn_ends(
-        self, policy: Policy, language: str = "en", log: Log | None = None
+        self,
+        policy: Policy,
+        language: str = "en",
+        log: Log | None = None,
+        model: AnyPath | None = None,
     ) -> list[Decision]:
-        """Each decision that the caller's turn is over, with its reason, budget and words."""
-        decisions = run_controller(controller_for(policy, language, log), self.frames, self.events)
+        """Each decision that the caller's turn is over, with its reason, budget and words.
+
+        `policy` may also be the path of a module of your own, ending in .py.
+        """
+        if isinstance(policy, str) and own_policy.is_file(policy):
+            events = in_order(self.frames, self.events)
+            decisions = own_policy.own_decisions(Path(policy), events, log)
+        else:
+            controller = controller_for(policy, language, log, model)
+            decisions = run_controller(controller, self.frames, self.events)
         return [decision for decision in decisions if decision.kind is Kind.TURN_STOPPED]
 
-    def scores(self, policy: Policy, language: str = "en") -> list[TurnScore]:
+    def scores(
+        self, policy: Policy, language: str = "en", model: AnyPath | None = None
+    ) -> list[TurnScore]:
         """What the policy does to each true turn."""
-        decisions_s = times_of(self.turn_ends(policy, language))
+        decisions_s = times_of(self.turn_ends(policy, language, model=model))
         return score_turns(self.call.truth, decisions_s, self.call.id)
+
+
+def score_policy(
+    replays: Iterable[Replay], policy: Policy, language: str = "en", model: AnyPath | None = None
+) -> list[TurnScore]:
+    """The scores of every turn of several calls, for `summarise` or `intervals`."""
+    return [score for replay in replays for score in replay.scores(policy, language, model)]
 
 
 def _frames_from_labels(truth: Truth) -> list[Frame]:
     speech = labelled_speech(truth)
     last_s = max((span.end for span in (*speech, *truth.turns)), default=0)
-    frames = [_QUIET] * math.ceil((last_s + HANG_S) / FRAME_S)
+    frames = [_QUIET] * math.ceil((last_s + HANG_S) / FRAME_S + 1)
     for start, end in speech:
         first = int(start / FRAME_S)
         for index in range(first, max(round(end / FRAME_S), first + 1)):
             frames[index] = _VOICE[index % 2]
     return frames
-
-
-def score_policy(
-    replays: Iterable[Replay], policy: Policy, language: str = "en"
-) -> list[TurnScore]:
-    """The scores of every turn of several calls, for `summarise` or `intervals`."""
-    return [score for replay in replays for score in replay.scores(policy, language)]

@@ -1,31 +1,27 @@
-"""Running policies over a folder of recordings, a call to a core."""
+"""Running policies over recordings, and pooling what they did."""
 
-import io
-import multiprocessing
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+import re
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import soundfile
-
-from voicekit.audio import SAMPLE_RATE, to_samples
 from voicekit.call import Call
-from voicekit.endpointing.policies import READS_WORDS, controller_for
+from voicekit.endpointing.policies import reads_words, stop_for
 from voicekit.endpointing.replay import Replay
+from voicekit.endpointing.transcripts import Habits
 from voicekit.errors import InputError
-from voicekit.models import silero
-from voicekit.scoring.metrics import TurnScore, score_turns
-from voicekit.scoring.recordings import Recording
-from voicekit.turntaking import Decision, DecisionLog, times_of
+from voicekit.scoring import eot_bench, own_policy, trade_off, workers
+from voicekit.scoring.baseline import Matched, Silences, against_fixed
+from voicekit.scoring.cut_offs import CutOff, cut_off
+from voicekit.scoring.metrics import score_turns
+from voicekit.scoring.recording import Recording
+from voicekit.turn_score import TurnScore
+from voicekit.turntaking import WORD_LAG_S, DecisionLog, times_of
 
 NO_WORDS = "no words in the labels, so silence alone ended turns; --asr runs a recogniser"
-
-_BEFORE_CUT_S, _AFTER_CUT_S, _MARGIN_S = 8.0, 4.0, 0.3
-_BEEP = 0.1 * np.hanning(1600) * np.sin(2 * np.pi * 1000 * np.arange(1600) / SAMPLE_RATE)
 
 
 @dataclass(frozen=True)
@@ -35,104 +31,128 @@ class Settings:
     policy: str = "best"
     others: tuple[str, ...] = ()
     language: str = "en"
+    model: Path | None = None
     recognise: bool = False
+    lag_s: float = WORD_LAG_S
+    finals_only: bool = False
     channel: int | None = None
     caller: str | None = None
     log_folder: Path | None = None
-    clips: bool = False
+    sweep: bool = False  # each policy across its settings
+    report: bool = False  # each cut-off turn, and eot-bench's scores
 
-
-@dataclass(frozen=True)
-class CutOff:
-    """A truncated turn. `phrases` are its words, parted where `decisions` fell."""
-
-    score: TurnScore
-    decisions: list[Decision]
-    phrases: list[str]
-    mp3: bytes = field(repr=False)
+    @property
+    def policies(self) -> tuple[str, ...]:
+        return (self.policy, *self.others)
 
 
 @dataclass(frozen=True)
 class Result:
-    """One call's outcome: an `error` that names the bad file, or else scores by policy."""
+    """One call's outcome."""
 
     id: str
-    error: str = ""
-    decisions_s: list[float] = field(default_factory=list)
-    scores: dict[str, list[TurnScore]] = field(default_factory=dict)
+    decisions_s: list[float]
+    scores: dict[str, list[TurnScore]]
+    silences: Silences
+    notes: list[str]
+    points: list[trade_off.Point] = field(default_factory=list)
+    probes: dict[str, eot_bench.Scored] = field(default_factory=dict)
     cut_offs: list[CutOff] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The calls that were scored, and for each that wasn't, an error that names the bad file."""
+
+    settings: Settings
+    results: list[Result]
+    errors: dict[str, str]
+
+    def scores(self, policy: str) -> list[TurnScore]:
+        return [score for result in self.results for score in result.scores[policy]]
+
+    def against_fixed(self, policy: str) -> Matched | None:
+        if policy.startswith("fixed:"):
+            return None
+        return against_fixed(self.scores(policy), [result.silences for result in self.results])
+
+    def points(self) -> list[trade_off.Point]:
+        """Every setting that was swept, and then the policies that were asked for."""
+        own = (trade_off.Point.of(it, it, self.scores(it)) for it in self.settings.policies)
+        return [*trade_off.pooled_points(result.points for result in self.results), *own]
+
+    def eot_figures(self) -> dict[str, eot_bench.Figures]:
+        probed = {name: [it.probes[name] for it in self.results] for name in self.results[0].probes}
+        probed["silence only"] = eot_bench.silence_only(probed["best"])
+        return {name: found for name, own in probed.items() if (found := eot_bench.figures(own))}
+
+    def notes(self) -> list[str]:
+        """What a reader of the figures must know, with the number of calls that each is true of."""
+        counts = Counter(note for result in self.results for note in result.notes)
+        calls = len(self.results)
+        return [f"In {n} of {calls} calls: {note.rstrip('.')}." for note, n in counts.items()]
 
 
 def evaluate(
-    recordings: Sequence[Recording], settings: Settings, jobs: int = 1
-) -> Iterator[Result]:
-    """Each recording's result, in order, from up to `jobs` processes."""
+    recordings: Sequence[Recording], settings: Settings, jobs: int | None = None
+) -> Evaluation:
     # A wrong policy or a missing model is one error, here, and not one for every call.
-    for policy in (settings.policy, *settings.others):
-        controller_for(policy, settings.language)
+    for policy in settings.policies:
+        Replay(Call("")).turn_ends(policy, settings.language, model=settings.model)
+    Habits(settings.lag_s)
     if settings.recognise and not settings.language.lower().startswith("en"):
         raise InputError(f'the recogniser knows only English, not "{settings.language}"')
-    silero.session()
-    work, jobs = partial(_evaluate_call, settings), min(jobs, len(recordings))
-    if jobs <= 1:
-        yield from map(work, recordings)
-        return
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-        yield from pool.map(work, recordings)
+    outcomes = workers.each(partial(_evaluate_call, settings), recordings, jobs)
+    errors = {
+        recording.id: outcome
+        for recording, outcome in zip(recordings, outcomes, strict=True)
+        if isinstance(outcome, str)
+    }
+    return Evaluation(settings, [it for it in outcomes if isinstance(it, Result)], errors)
 
 
-def pooled(results: Sequence[Result], policy: str) -> list[TurnScore]:
-    return [score for result in results for score in result.scores.get(policy, ())]
-
-
-def notes_on(results: Sequence[Result]) -> list[str]:
-    """What a reader of the figures must know, with the number of calls that each is true of."""
-    notes = [note for result in results for note in result.notes]
-    scored = sum(not result.error for result in results)
-    return [f"In {notes.count(it)} of {scored} calls: {it}." for it in dict.fromkeys(notes)]
-
-
-def _evaluate_call(settings: Settings, recording: Recording) -> Result:
+def _evaluate_call(settings: Settings, recording: Recording) -> Result | str:
+    language, model, smart_turn = (
+        settings.language,
+        settings.model,
+        "smart-turn" in settings.policies,
+    )
     try:
-        call, notes = recording.load_with_notes(
-            settings.channel, settings.caller, settings.language
-        )
+        call, notes = recording.load_with_notes(settings.channel, settings.caller, language)
     except InputError as error:
-        return Result(recording.id, str(error))
-    replay = Replay(call, settings.recognise)
-    if not (call.truth.words or settings.recognise) and settings.policy in READS_WORDS:
+        return str(error)
+    if not call.truth.turns:
+        return f"{recording.labels}: {recording.id} has no turn to score"
+    if not call.has_audio and (settings.recognise or smart_turn):
+        return f"{recording.labels}: no audio beside it, which --asr and smart-turn need"
+    wants_words = own_policy.is_file(settings.policy) or reads_words(settings.policy)
+    if wants_words and not (call.truth.words or settings.recognise):
         notes.append(NO_WORDS)
+    replay = Replay(call, settings.recognise, settings.lag_s, settings.finals_only)
     with _log(settings.log_folder, recording) as log:
-        ends = replay.turn_ends(settings.policy, settings.language, log)
+        ends = replay.turn_ends(settings.policy, language, log, model)
     own = score_turns(call.truth, times_of(ends), call.id)
-    scores = {policy: replay.scores(policy, settings.language) for policy in settings.others}
-    cut_offs = [_cut_off(call, it, ends) for it in own if it.truncated and settings.clips]
-    return Result(call.id, "", times_of(ends), scores | {settings.policy: own}, cut_offs, notes)
+    scores = {policy: replay.scores(policy, language, model) for policy in settings.others}
+    result = Result(
+        call.id, times_of(ends), {settings.policy: own} | scores, replay.silences, notes
+    )
+    if settings.sweep:
+        result.points.extend(trade_off.sweep(replay, language, model, smart_turn))
+    if settings.report:
+        result.cut_offs.extend(cut_off(call, score, ends) for score in own if score.truncated)
+        late = replay.with_lag(eot_bench.LAG_S)
+        for policy in ("best", "two-budget", *["smart-turn"] * smart_turn):
+            probe = eot_bench.Probe(stop_for(policy, language, model), call.truth)
+            late.turn_ends(lambda probe=probe: probe, language)  # type: ignore[misc]
+            result.probes[policy] = probe.scored
+    return result
 
 
 def _log(folder: Path | None, recording: Recording) -> DecisionLog | nullcontext[None]:
     if folder is None:
         return nullcontext()
-    path = folder / f"{recording.id}.jsonl"
+    # A table's ids are its author's text, and may not lead out of the folder.
+    parts = [re.sub(r"^\.*$|[\\:\0]", "_", part) for part in recording.id.split("/")]
+    path = folder / ("/".join(parts) + ".jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
     return DecisionLog(path, recording.audio.resolve() if recording.audio else "")
-
-
-def _cut_off(call: Call, score: TurnScore, ends: list[Decision]) -> CutOff:
-    turn, cuts = score.turn, score.cuts_s
-    phrases: list[list[str]] = [[] for _ in range(len(cuts) + 1)]
-    for word in call.truth.words:
-        if turn.overlaps(word[:2]):
-            phrases[sum(cut <= word.start for cut in cuts)].append(word.text)
-    start = max(max(turn.start, cuts[0] - _BEFORE_CUT_S) - _MARGIN_S, 0)
-    resumed = [segment.start for segment in call.truth.speech_segments if segment.start > cuts[-1]]
-    end = min(turn.end, min(resumed, default=cuts[-1]) + _AFTER_CUT_S) + _MARGIN_S
-    clip = call.samples[to_samples(start) : to_samples(end)].copy()
-    for cut in cuts:
-        marked = clip[to_samples(cut - start) :][: len(_BEEP)]
-        marked += _BEEP[: len(marked)]
-    mp3 = io.BytesIO()
-    soundfile.write(mp3, clip.clip(-1, 1), SAMPLE_RATE, format="MP3")
-    decisions = [decision for decision in ends if decision.time_s in cuts]
-    return CutOff(score, decisions, [" ".join(phrase) for phrase in phrases], mp3.getvalue())

@@ -1,40 +1,47 @@
-"""The page that `voicekit score --report` writes: one file, with its plot and audio inside."""
+"""The page that `voicekit score --report` writes: one file, with its plots and audio inside."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 
 from voicekit.scoring import pages
-from voicekit.scoring.evaluation import Result, notes_on, pooled
-from voicekit.scoring.metrics import by_speaker_kind, intervals, summarise, truncated_at
+from voicekit.scoring.evaluation import Evaluation
+from voicekit.scoring.metrics import by_speaker_kind, intervals, summarise
+from voicekit.scoring.trade_off import recommend
 
-FIXED_SWEEP = tuple(f"fixed:{seconds}" for seconds in (0.3, 0.5, 0.7, 0.9, 1.2, 1.5, 2.0))
-COMPARED = (*FIXED_SWEEP, "two-budget", "best")
+COMPARED = ("best", "two-budget", "fixed:0.7")
+
+_WAITS_S = (0.5, 0.7, 0.9, 1.2, 1.5)
+_MOST_LISTED = 1000
 
 
-def render(name: str, policy: str, results: Sequence[Result], credit: str = "") -> str:
-    """The page for `policy` on the calls called `name`, beside the other policies scored."""
-    scored = [result for result in results if not result.error]
-    scores = {other: pooled(scored, other) for other in scored[0].scores}
-    rows = {other: (summarise(own), intervals(own)) for other, own in scores.items()}
-    kinds = by_speaker_kind(scores[policy])
-    sweep = {other: rows[other][0] for other in FIXED_SWEEP if other in rows}
-    longest = max(summary.mean_wait_s for summary, _ in rows.values())
-    highest = max(bounds["truncation_rate"][1] for _, bounds in rows.values())
+def render(name: str, found: Evaluation, afford_s: float, credit: str = "") -> str:
+    """The page for the calls called `name`."""
+    settings, points = found.settings, found.points()
+    scores = {policy: found.scores(policy) for policy in settings.policies}
+    rows = {policy: (summarise(own), intervals(own)) for policy, own in scores.items()}
+    kinds = by_speaker_kind(scores[settings.policy])
+    curves: dict[str, list] = {}
+    for point in sorted(points[: -len(scores)], key=lambda it: it.mean_wait_s):
+        curves.setdefault(point.policy, []).append(point)
+    longest_s = max(2.0, *(summary.mean_wait_s for summary, _ in rows.values()))
     return pages.render(
         Path(__file__).with_name("report.html"),
         name=name,
-        policy=policy,
-        calls=len(scored),
+        settings=settings,
+        policy=settings.policy,
+        calls=len(found.results),
         rows=rows,
-        sweep=sweep,
-        matched=truncated_at(rows[policy][0].mean_wait_s, sweep.values()) if sweep else None,
+        matched={policy: found.against_fixed(policy) for policy in scores},
         kinds={kind: (summarise(own), intervals(own)) for kind, own in kinds.items()},
-        cut_offs=[cut_off for result in scored for cut_off in result.cut_offs],
-        hangs=[score for score in scores[policy] if score.hang],
-        errors=[result.error for result in results if result.error],
-        notes=notes_on(results),
+        curves=dict(sorted(curves.items())),
+        half_seconds=math.ceil(2 * longest_s + 0.2),
+        afford_s=afford_s,
+        advice={wait_s: recommend(points, wait_s) for wait_s in sorted({*_WAITS_S, afford_s})},
+        eot=found.eot_figures(),
+        cut_offs=[cut_off for result in found.results for cut_off in result.cut_offs],
+        hangs=[score for score in scores[settings.policy] if score.hang],
+        most_listed=_MOST_LISTED,
+        errors=list(found.errors.values()),
+        notes=found.notes(),
         credit=credit,
-        half_seconds=math.ceil(2 * longest + 0.5),
-        tenths=max(math.ceil(10 * highest), 1),
     )
