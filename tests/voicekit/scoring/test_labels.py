@@ -170,3 +170,34 @@ def test_a_damaged_label_is_refused_and_never_costs_a_turn(tmp_path, first, caus
     (tmp_path / "call.txt").write_text(f"{first}\n3\t4\tagent: yes?\n5\t6\tcaller: bye\n")
     with pytest.raises(InputError, match=cause):
         read_labels(tmp_path / "call.txt")
+
+
+@pytest.mark.parametrize("said", [["yes", "yes"], ["Yes", "no", "yes"], ["Thank you"] * 2])
+def test_audacity_labels_that_say_yes_are_words_and_not_names(read, said):
+    truth = read("a.txt", "".join(f"{2 * n}\t{2 * n + 1}\t{it}\n" for n, it in enumerate(said)))
+    assert len(truth.turns) == len(said)
+    assert " ".join(word.text for word in truth.words) == " ".join(said)
+
+
+@pytest.mark.parametrize("name", ["my call", "call 2", "may 3 10 30"])
+def test_names_in_rttm_may_have_spaces(read, name):
+    text = RTTM.replace("call ", f"{name} ").replace("caller", "Ann Lee") + RTTM.replace(
+        " 7 ", " 9 "
+    )
+    assert read(f"{name}.rttm", text, caller="ann lee").turns == TURNS
+
+
+def test_a_file_for_each_side_is_one_call_and_a_transcript_beats_plain_text(tmp_path):
+    names = "a-caller.wav a-agent.wav a.txt a.en.srt b.wav b_patient.vtt b_doctor.vtt"
+    for name in [*names.split(), "user guide.wav"]:
+        (tmp_path / name).write_text("Hello.")
+    found = [
+        (it.id, *(file and file.name for file in (it.agent_audio, it.labels, it.agent_labels)))
+        for it in find_recordings(tmp_path)
+    ]
+    assert found == [
+        ("a", "a-agent.wav", "a.en.srt", None),
+        ("b", None, "b_patient.vtt", "b_doctor.vtt"),
+        ("user guide", None, None, None),
+    ]
+    assert [it.id for it in find_recordings(tmp_path / "a-agent.wav")] == ["a"]

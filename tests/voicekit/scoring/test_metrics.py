@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from voicekit import InputError, Segment
-from voicekit.call import Truth
+from voicekit.call import Spoken, Truth
 from voicekit.scoring import (
     Summary,
     by_speaker_kind,
@@ -118,3 +120,27 @@ def test_scores_agree_with_the_definition_read_literally(decisions):
         later = [time for time in decisions if end - 0.1 <= time <= min(end + 5, following)]
         assert score.truncated == any(start < time < end - 0.1 for time in decisions)
         assert score.wait_s == (max(min(later) - end, 0) if later else 5)
+
+
+@pytest.mark.parametrize(
+    ("agent", "resumed", "turns"),
+    [
+        ((2.7, 3.4), (3.2, 5), 1),  # cut in, and gave way
+        ((2.7, 9.0), (3.2, 5), 1),  # cut in, and talked on
+        ((2.7, 9.0), (3.2, 3.5), 2),  # a short "okay" over its reply
+        ((2.7, 9.0), (6.0, 8), 2),  # interrupted, well into its reply
+        ((2.7, 3.1), (3.2, 5), 2),  # said its piece
+        ((1.8, 4.0), (4.5, 5), 2),  # came in a little early
+        ((1.2, 2.1), (4.5, 5), 1),  # murmured over the caller
+    ],
+)
+def test_an_agents_cut_in_does_not_end_the_turn(agent, resumed, turns):
+    assert len(true_turns([(1, 2), resumed], [agent])) == turns
+
+
+def test_a_pause_is_a_fifth_of_a_second_inside_a_turn_and_is_cut_once():
+    # words  1--2 2.1--3   3.2--4     5--6 | 8--9
+    words = [(1, 2), (2.1, 3), (3.2, 4), (5, 6), (8, 9)]
+    labels = replace(truth((1, 6), (8, 9)), words=tuple(Spoken(*it, "a") for it in words))
+    summary = summarise(score_turns(labels, [2.05, 4.3, 4.8, 7]))
+    assert (summary.pauses, summary.pauses_cut, summary.truncated) == (2, 1, 1)

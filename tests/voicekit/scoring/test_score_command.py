@@ -14,6 +14,8 @@ import voicekit
 from voicekit.call import write_truth
 from voicekit.calls import agent_audio, build_call
 from voicekit.cli import main
+from voicekit.endpointing import Replay
+from voicekit.scoring import read_calls
 from voicekit.turntaking import Decision, read_log, times_of
 
 FLUENT, THINKING = (build_call(1, kind, turns=2, between_s=3) for kind in ("fluent", "thinking"))
@@ -83,6 +85,10 @@ def test_bad_files_are_named_and_the_rest_are_scored(folder):
         (["--policy", "fast"], 'no policy "fast"'),
         (["--language", "ja"], "no word list"),
         (["--language", "es", "--asr"], "only English"),
+        (["--asr", "--lag", "1"], "not for --asr"),
+        (["--lag", "nan"], "lag"),
+        (["--policy", "fixed:1", "--model", "m.onnx"], "for the policy best"),
+        (["--model", "missing.onnx"], "missing.onnx"),
         (["--report", "fluent.wav"], "ends in .html"),
     ],
 )
@@ -108,6 +114,8 @@ def test_the_agents_voice_in_a_mixed_recording_is_not_taken_for_the_caller(tmp_p
     add_rttm(tmp_path, FLUENT.samples + agent_audio(FLUENT))
     found = figures(tmp_path, "--caller", "ann")
     assert len(found["calls"][0]["decisions_s"]) == 2 and "muted" in found["notes"][0]
+    [call] = read_calls(tmp_path, caller="ann")
+    assert times_of(Replay(call).turn_ends("best")) == found["calls"][0]["decisions_s"]
 
 
 def test_the_log_holds_the_decisions_that_were_scored(folder):
@@ -128,3 +136,94 @@ def test_the_report_is_one_file_with_every_cut_off_turn_and_its_audio(tmp_path):
     assert len(clips) == 2 and all(clip.startswith("data:audio/mpeg;base64,") for clip in clips)
     audio, rate = soundfile.read(io.BytesIO(base64.b64decode(clips[0].partition(",")[2])))
     assert len(audio) / rate == pytest.approx(THINKING.truth.turns[0].duration + 0.6, abs=0.2)
+
+
+def test_a_report_and_a_log_are_private(tmp_path):
+    write_truth(tmp_path / "a.truth.json", THINKING.truth)
+    page = tmp_path / "r.html"
+    page.touch(0o644)
+    found = figures(tmp_path, "--report", page, "--log", tmp_path / "logs", "--afford", 1.2)
+    assert page.stat().st_mode & 0o77 == (tmp_path / "logs/a.jsonl").stat().st_mode & 0o77 == 0
+    choice = found["recommended"]
+    again = figures(tmp_path, "--policy", choice["setting"])
+    assert again["truncated"] == choice["truncated"] and again["mean_wait_s"] <= 1.205
+    assert f"use <b><code>{choice['setting']}<" in page.read_text("utf-8")
+    assert found["eot_bench"].keys() == {"best", "two-budget", "silence only"}
+
+
+def test_word_times_alone_score_as_the_audio_does_and_say_so(folder):
+    heard = figures(folder, "--policy", "fixed:0.5")
+    for audio in folder.glob("*.wav"):
+        audio.unlink()
+    read = figures(folder, "--policy", "fixed:0.5")
+    assert read.keys() == heard.keys() and "speech is where the words are" in read["notes"][0]
+    for own, other in zip(read["calls"], heard["calls"], strict=True):
+        assert own["decisions_s"] == pytest.approx(other["decisions_s"], abs=0.15)
+    assert read["pauses_cut"] == heard["pauses_cut"] == 2
+    assert "no audio" in score(folder, "--policy", "smart-turn").stderr
+
+
+@pytest.mark.parametrize("other", ["agent", "silence", "hiss", "agent and bleed"])
+def test_the_wrong_channel_is_refused(tmp_path, other):
+    hiss = np.random.default_rng(0).normal(0, 0.02, len(FLUENT.samples))
+    side = agent_audio(FLUENT) * ("agent" in other) + 0.1 * FLUENT.samples * ("bleed" in other)
+    add_rttm(tmp_path, np.stack([FLUENT.samples, side + hiss * (other == "hiss")], axis=1))
+    with pytest.raises(voicekit.InputError, match=r"channel 1 doesn't hold the caller.*--channel"):
+        read_calls(tmp_path, 1, "ann")
+    assert len(read_calls(tmp_path, caller="ann")) == 1
+
+
+@pytest.mark.parametrize("files", ["stereo", "one a side"])
+def test_an_unlabelled_call_gets_its_turns_from_the_two_sides(tmp_path, files):
+    sides = {"caller": THINKING.samples, "agent": agent_audio(THINKING)}
+    if files == "stereo":
+        sides = {"both": np.stack(list(sides.values()), axis=1)}
+    for name, samples in sides.items():
+        soundfile.write(tmp_path / f"a-{name}.wav", samples, 16_000)
+    found = figures(tmp_path, "--policy", "fixed:0.5")
+    turns = [list(it.values()) for it in found["calls"][0]["true_turns"]]
+    assert np.array(turns) == pytest.approx(np.array(THINKING.truth.turns), abs=0.2)
+    assert found["truncated"] == 2 and "two sides" in found["notes"][0]
+
+
+OWN_ENDPOINTER = """
+class Endpointer:
+    def push(self, chunk):
+        print("thinking")
+        return "a word" if chunk.words else None
+"""
+OWN_CONTROLLER = """
+from voicekit.turntaking import SpeechTimeoutStop, TurnController, mute
+def build_controller():
+    return TurnController(stop=SpeechTimeoutStop(0.308), mute=[mute.until_first_speech_ends])
+"""
+
+
+def test_a_module_of_your_own_hears_words_as_they_are_delivered(tmp_path):
+    write_truth(tmp_path / "a.truth.json", FLUENT.truth)
+    (own := tmp_path / "Mine.py").write_text(OWN_ENDPOINTER)
+
+    def decisions(*options):
+        return figures(tmp_path, "--policy", own, *options)["calls"][0]["decisions_s"]
+
+    first_s = FLUENT.truth.words[0].end
+    assert decisions()[0] == pytest.approx(first_s + 0.33, abs=0.04)
+    assert decisions("--lag", 1)[0] == pytest.approx(first_s + 1.03, abs=0.04)
+    assert len(decisions("--finals-only")) == len(FLUENT.truth.turns)
+    (own := tmp_path / "strategies.py").write_text(OWN_CONTROLLER)
+    assert decisions() == pytest.approx([turn.end + 0.5 for turn in FLUENT.truth.turns], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("x = 1", "defines none of"),
+        ("def (", "SyntaxError"),
+        (OWN_ENDPOINTER.replace('print("thinking")', "chunk.wrods"), "line 4: AttributeError"),
+    ],
+)
+def test_a_fault_in_your_own_module_gets_one_line(tmp_path, source, cause):
+    write_truth(tmp_path / "a.truth.json", FLUENT.truth)
+    (tmp_path / "mine.py").write_text(source)
+    result = score(tmp_path, "--policy", tmp_path / "mine.py")
+    assert result.exit_code == 2 and cause in result.stderr and result.stderr.count("\n") == 1
