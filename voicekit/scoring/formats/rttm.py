@@ -8,14 +8,21 @@ from voicekit.scoring.spans import has_times, read_rows, seconds, span, without_
 from voicekit.scoring.speakers import Label, Labels
 
 _UNUSED = "SEGMENT NOSCORE NO_RT_METADATA NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P SPKR-INFO"
-# Tools write the recording's and the speaker's names as they are, spaces and all. So the line is
-# read from the two times outwards: they are the last numbers before the word and its type.
+_TYPES = "<NA>|lex|fp|frag|un-lex|for-lex|alpha|acronym|interjection|propernoun|other"
 _TIME = r"[-+]?(?:[\d.,]+(?:e[-+]?\d+)?|nan|inf)"
-_ROW = re.compile(
-    rf"(?P<kind>SPEAKER|LEXEME) (?P<name>.+?) \S+ (?P<onset>{_TIME}) (?P<length>{_TIME})"
-    rf" (?P<word>\S+) (?!{_TIME} )\S+ (?P<speaker>.+?)(?: (?:<NA>|{_TIME})){{0,2}}",
-    re.IGNORECASE,
-)
+# Tools write the names of recordings and speakers as they are, spaces and all. In such a line, the
+# word's type shows where the times are.
+_ROWS = [
+    re.compile(
+        rf"(?P<kind>SPEAKER|LEXEME) (?P<name>{name}) \S+ (?P<onset>{time}) (?P<length>{time})"
+        rf" (?P<word>\S+) (?:{types}) (?P<speaker>{speaker})(?: (?:{last})){{0,2}}",
+        re.IGNORECASE,
+    )
+    for name, time, types, speaker, last in (
+        (".+", _TIME, _TYPES, ".+?", r"<NA>|\d*[.,]\d+"),
+        (r"\S+", r"\S+", r"\S+", r"\S+", r"\S+"),
+    )
+]
 _LONGEST_ROW = 1000
 
 
@@ -41,4 +48,5 @@ def read_rttm(path: Path, recording: str) -> Labels:
 
 
 def _fields(row: str) -> re.Match[str] | None:
-    return _ROW.fullmatch(" ".join(row.split())) if len(row) < _LONGEST_ROW else None
+    spaced = " ".join(row.split()) if len(row) < _LONGEST_ROW else ""
+    return next(filter(None, (form.fullmatch(spaced) for form in _ROWS)), None)
