@@ -28,7 +28,7 @@ TURN_GAP_S = 2.0  # ends a turn in a transcript of the caller alone
 
 _LINE_GAP_S = 0.6  # an agent's sentences closer than this are one line
 _SIGNS = {  # of labels, in files that might hold anything
-    ".txt": re.compile(rb'^\W{0,4}\d[\d.,e+-]{0,24}"?[\t ;,]+"?[\d.]+', re.MULTILINE),
+    ".txt": re.compile(rb'^\W{0,4}\d[\d.,eE+-]{0,24}"?[\t ;,]+"?[\d.]+', re.MULTILINE),
     ".json": re.compile(
         rb'"(turns|speech_segments|words|segments|utterances|alternatives)"\s*:\s*\[', re.IGNORECASE
     ),

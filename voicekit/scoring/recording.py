@@ -44,6 +44,7 @@ class Recording:
     from_corpus: bool = False
     rows: Conversation | None = field(default=None, repr=False)
     speaker: str = ""  # who in `rows` is the caller
+    fault: str = ""  # why a table's calls could not be listed
 
     @property
     def conversation(self) -> str:
@@ -108,6 +109,8 @@ class Recording:
     def _truth(
         self, channel: int | None, caller: str | None, language: str
     ) -> tuple[Truth, list[str]]:
+        if self.fault:
+            raise InputError(self.fault)
         if self.rows:
             words = self.rows.words()
             own, free = words.pop(self.speaker), role_of(self.speaker) != "caller"

@@ -78,7 +78,10 @@ def _in_folder(folder: Path, caller: str | None) -> list[Recording]:
     found = _paired(named)
     for name, file in named.items():
         if name.lower().endswith(tables.ENDINGS) and tables.is_table(file):
-            found += _in_table(name, file, caller)
+            try:
+                found += _in_table(name, file, caller)
+            except InputError as error:
+                found.append(Recording(name, labels=file, fault=str(error)))
     return found
 
 

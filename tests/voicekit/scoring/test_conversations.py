@@ -45,7 +45,8 @@ def calls_in(folder, text, name="t.tsv"):
     [
         ("t.tsv.xz", TABLE),
         ("t.TSV", "\ufeffMay's calls\n\n" + TABLE.replace("\n", "\r\n\t\t\r\n")),
-        ("t.csv", TABLE.replace("\t", ",")),
+        ("t.csv", TABLE.replace("\t", ",").replace("start_s", "Start (s)")),
+        ("t.tsv", '"' + TABLE.replace("\t", '"\t"').replace("\n", '"\n"')[:-1]),
         ("t.csv", TABLE.replace("\t", ";").replace(".", ",")),
         ("t.tsv", HEADER.upper() + "".join(reversed(TABLE.splitlines(keepends=True)[1:]))),
     ],

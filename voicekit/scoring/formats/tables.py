@@ -20,6 +20,7 @@ from voicekit.audio import MAX_HOURS
 from voicekit.call import Spoken
 from voicekit.errors import InputError
 from voicekit.scoring.spans import span, spread_words
+from voicekit.text import split_words
 
 COLUMNS = ("call", "speaker", "start_s", "end_s", "text")
 _OPENERS: dict[str, Any] = {"": open, ".xz": lzma.open, ".gz": gzip.open, ".bz2": bz2.open}
@@ -52,7 +53,7 @@ def is_table(path: Path) -> bool:
     """Whether the file is meant as a timed transcript: other tables may lie beside calls."""
     try:
         with _opened(path, errors="replace") as lines:
-            return len(_header(lines)[1]) >= len(COLUMNS) - 1
+            return bool(_header(lines)[1])
     except InputError:
         return True  # so that reading it names the fault
 
@@ -61,11 +62,10 @@ def read_table(path: Path) -> dict[str, Conversation]:
     """The calls in a table with the columns call, speaker, start_s, end_s and text."""
     pieces: dict[str, list[Conversation]] = {}
     with _opened(path) as lines:
-        separator, places = _header(lines)
+        dialect, places = _header(lines)
         if missing := [name for name in COLUMNS if name not in places]:
             raise InputError(f"{path}: the header has no column named {' or '.join(missing)}")
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        filled = filter(any, csv.reader(lines, delimiter=separator, quoting=quoting))
+        filled = filter(any, csv.reader(lines, **dialect))
         width = max(places.values()) + 1
         rows = (row if len(row) >= width else row + [""] * width for row in filled)
         for call, own in groupby(map(itemgetter(*map(places.get, COLUMNS)), rows), itemgetter(0)):
@@ -88,15 +88,17 @@ def _opened(path: Path, errors: str = "strict") -> Iterator[Iterator[str]]:
         raise InputError(f"{path}: can't be read as a table ({error})") from None
 
 
-def _header(lines: Iterator[str]) -> tuple[str, dict[str, int]]:
-    """The separator, and the place of each column that the header has."""
+def _header(lines: Iterator[str]) -> tuple[dict[str, Any], dict[str, int]]:
+    """How the rows are written, and the place of each column that the header has."""
     for line in islice(filter(str.strip, lines), _MOST_TITLE_LINES):
         for separator in "\t,;":
-            names = [name.strip('" \r\n\xa0').casefold() for name in line.split(separator)]
+            names = ["_".join(split_words(name)) for name in line.split(separator)]
             places = {name: names.index(name) for name in COLUMNS if name in names}
             if len(places) > 2:
-                return separator, places
-    return "", {}
+                # With tabs, a quotation mark is text, unless the header is quoted too.
+                quoting = csv.QUOTE_MINIMAL if separator != "\t" or '"' in line else csv.QUOTE_NONE
+                return {"delimiter": separator, "quoting": quoting}, places
+    return {}, {}
 
 
 def _conversation(*columns: Sequence[str], where: str) -> Conversation:
