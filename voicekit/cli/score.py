@@ -20,7 +20,7 @@ from voicekit.scoring import (
 )
 from voicekit.scoring.evaluation import Evaluation, Settings, evaluate
 from voicekit.scoring.formats.harper_valley import CREDIT
-from voicekit.scoring.trade_off import recommend
+from voicekit.scoring.trade_off import families, recommend
 from voicekit.segments import to_records
 from voicekit.turn_score import HANG_S, TurnScore
 from voicekit.turntaking import WORD_LAG_S
@@ -96,7 +96,8 @@ def command(
     if page:
         pages.check_destination(page)
     asked = list(dict.fromkeys(map(_tidy, (policy, *compare))))
-    first, *others = dict.fromkeys([*asked, *(report.COMPARED if page else ())])
+    beside = [*families(asked, options["language"]), "fixed:0.7"] if page else []
+    first, *others = dict.fromkeys([*asked, *beside])
     sweep = bool(page or afford_s)
     settings = Settings(first, tuple(others), sweep=sweep, report=bool(page), **options)
     _refuse_idle_options(settings)

@@ -12,6 +12,7 @@ from voicekit.audio import SAMPLE_RATE
 from voicekit.call import Truth
 from voicekit.endpointing.best import Best
 from voicekit.endpointing.budgets import BudgetStop
+from voicekit.endpointing.replay import Replay
 from voicekit.scoring.floor import ROUNDING_S, pauses_in
 from voicekit.turntaking import CallState, Event, Frame, SmartTurnStop, Stop, StopStrategy
 
@@ -44,7 +45,7 @@ class Figures:
     latency_at_10_percent_s: float | None
 
 
-class Probe(StopStrategy):
+class _Probe(StopStrategy):
     """Lets a policy hear each true turn whole, and notes its score through every silence."""
 
     def __init__(self, policy: StopStrategy, truth: Truth) -> None:
@@ -77,6 +78,8 @@ class Probe(StopStrategy):
 
     def _score(self, state: CallState, tick: int) -> float:
         match self._policy:
+            case BudgetStop() if state.speaking or state.awaits_words or not state.in_turn:
+                return 0.0  # it gives no verdict until the words are in
             case Best():
                 return self._policy.chance_over(state) or 0.0
             case BudgetStop():
@@ -84,6 +87,12 @@ class Probe(StopStrategy):
             case SmartTurnStop() if tick == 1:  # once in each silence, as it is run live
                 return self._policy.analyzer(state.recent_audio(state.turn_s + 0.5), SAMPLE_RATE)
         return 0.0
+
+
+def scores_of(policy: StopStrategy, replay: Replay, language: str) -> Scored:
+    probe = _Probe(policy, replay.call.truth)
+    replay.turn_ends(lambda: probe, language)
+    return probe.scored
 
 
 def silence_only(calls: Sequence[Scored]) -> list[Scored]:

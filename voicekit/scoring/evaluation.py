@@ -112,18 +112,15 @@ def evaluate(
 
 
 def _evaluate_call(settings: Settings, recording: Recording) -> Result | str:
-    language, model, smart_turn = (
-        settings.language,
-        settings.model,
-        "smart-turn" in settings.policies,
-    )
+    language, model = settings.language, settings.model
+    swept = trade_off.families(settings.policies, language)
     try:
         call, notes = recording.load_with_notes(settings.channel, settings.caller, language)
     except InputError as error:
         return str(error)
     if not call.truth.turns:
         return f"{recording.labels}: {recording.id} has no turn to score"
-    if not call.has_audio and (settings.recognise or smart_turn):
+    if not call.has_audio and (settings.recognise or "smart-turn" in swept):
         return f"{recording.labels}: no audio beside it, which --asr and smart-turn need"
     wants_words = own_policy.is_file(settings.policy) or reads_words(settings.policy)
     if wants_words and not (call.truth.words or settings.recognise):
@@ -137,14 +134,13 @@ def _evaluate_call(settings: Settings, recording: Recording) -> Result | str:
         call.id, times_of(ends), {settings.policy: own} | scores, replay.silences, notes
     )
     if settings.sweep:
-        result.points.extend(trade_off.sweep(replay, language, model, smart_turn))
+        result.points.extend(trade_off.sweep(replay, swept, language, model))
     if settings.report:
         result.cut_offs.extend(cut_off(call, score, ends) for score in own if score.truncated)
         late = replay.with_lag(eot_bench.LAG_S)
-        for policy in ("best", "two-budget", *["smart-turn"] * smart_turn):
-            probe = eot_bench.Probe(stop_for(policy, language, model), call.truth)
-            late.turn_ends(lambda probe=probe: probe, language)  # type: ignore[misc]
-            result.probes[policy] = probe.scored
+        for policy in swept:
+            stop = stop_for(policy, language, model)
+            result.probes[policy] = eot_bench.scores_of(stop, late, language)
     return result
 
 

@@ -8,8 +8,6 @@ from voicekit.scoring.evaluation import Evaluation
 from voicekit.scoring.metrics import by_speaker_kind, intervals, summarise
 from voicekit.scoring.trade_off import recommend
 
-COMPARED = ("best", "two-budget", "fixed:0.7")
-
 _WAITS_S = (0.5, 0.7, 0.9, 1.2, 1.5)
 _MOST_LISTED = 1000
 

@@ -1,6 +1,7 @@
 """Each policy across its settings, and the setting to choose for a given wait."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,8 @@ from voicekit import models
 from voicekit.audio import Samples
 from voicekit.endpointing.budgets import TwoBudgets
 from voicekit.endpointing.replay import Replay
+from voicekit.endpointing.words import word_list
+from voicekit.errors import InputError
 from voicekit.turn_score import TurnScore
 from voicekit.turntaking import SmartTurnStop
 
@@ -47,14 +50,25 @@ class Point:
         return self.pauses_cut / max(self.pauses, 1)
 
 
-def sweep(replay: Replay, language: str, model: Path | None, smart_turn: bool) -> Iterator[Point]:
+def families(asked: Sequence[str], language: str) -> list[str]:
+    """The policies to sweep. Smart Turn is slow, and two budgets need the language's word list."""
+    policies = ["best"]
+    with suppress(InputError):
+        word_list(language)
+        policies.append("two-budget")
+    return policies + ["smart-turn"] * ("smart-turn" in asked)
+
+
+def sweep(
+    replay: Replay, policies: list[str], language: str, model: Path | None
+) -> Iterator[Point]:
     """One call's points, in the same order for every call."""
     for seconds in _FIXED_S:
         yield Point.of("fixed", f"fixed:{seconds:g}", replay.silences.scores(seconds))
     for setting in (f"best:{seconds:g}" for seconds in _BEST_S):
         yield Point.of("best", setting, replay.scores(setting, language, model))
-    usual = TwoBudgets(language=language)
-    for scale in _BUDGET_SCALES:
+    for scale in _BUDGET_SCALES if "two-budget" in policies else ():
+        usual = TwoBudgets(language=language)
         scaled = partial(TwoBudgets, usual.finished_s * scale, usual.dangling_s * scale, language)
         yield Point.of("two-budget", "two-budget" * (scale == 1), replay.scores(scaled, language))
     verdicts: dict[int, float] = {}
@@ -64,7 +78,7 @@ def sweep(replay: Replay, language: str, model: Path | None, smart_turn: bool) -
             verdicts[key] = models.smart_turn()(audio, rate)
         return verdicts[key]
 
-    for threshold in _SMART_TURN_THRESHOLDS if smart_turn else ():
+    for threshold in _SMART_TURN_THRESHOLDS if "smart-turn" in policies else ():
         stop = partial(SmartTurnStop, remembered, threshold, needs_text=False)
         yield Point.of(
             "smart-turn", "smart-turn" * (threshold == 0.5), replay.scores(stop, language)

@@ -83,7 +83,7 @@ def test_bad_files_are_named_and_the_rest_are_scored(folder):
     ("options", "cause"),
     [
         (["--policy", "fast"], 'no policy "fast"'),
-        (["--language", "ja"], "no word list"),
+        (["--language", "ja", "--policy", "two-budget"], "no word list"),
         (["--language", "es", "--asr"], "only English"),
         (["--asr", "--lag", "1"], "not for --asr"),
         (["--lag", "nan"], "lag"),
