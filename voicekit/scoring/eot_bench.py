@@ -96,8 +96,8 @@ def scores_of(policy: StopStrategy, replay: Replay, language: str) -> Scored:
 
 
 def silence_only(calls: Sequence[Scored]) -> list[Scored]:
-    """The same silences with one score throughout, which leaves only a timeout."""
-    return [it._replace(scores=np.full_like(it.scores, 0.5)) for it in calls]
+    """The same silences with no score, which leaves only a timeout."""
+    return [it._replace(scores=np.zeros_like(it.scores)) for it in calls]
 
 
 def figures(calls: Sequence[Scored]) -> Figures | None:
@@ -107,7 +107,8 @@ def figures(calls: Sequence[Scored]) -> Figures | None:
     timeout. A hold longer than that is cut, and at a turn's end that is the latency.
     """
     lengths_s = np.concatenate([call.lengths_s for call in calls])
-    highest = np.maximum.accumulate(np.concatenate([call.scores for call in calls]), axis=1)
+    scores = np.concatenate([call.scores for call in calls])
+    highest = np.maximum.accumulate(scores + 1e-9, axis=1)  # any score passes a threshold of 0
     is_hold = np.isfinite(lengths_s)
     if not is_hold.any():
         return None
