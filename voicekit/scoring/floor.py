@@ -27,7 +27,7 @@ def true_turns(caller: Spans, agent: Spans) -> tuple[Segment, ...]:
     """
     lines = sorted(Segment(line[0], line[1]) for line in agent)
     starts = [line.start for line in lines]
-    last_to_end = list(accumulate(lines, lambda a, b: max(a, b, key=lambda line: line.end)))
+    last_to_end = list(accumulate(lines, _later_ending))
     turns: list[Segment] = []
     for speech in sorted(Segment(span[0], span[1]) for span in caller):
         paused_s = turns[-1].end if turns else 0
@@ -40,6 +40,10 @@ def true_turns(caller: Spans, agent: Spans) -> tuple[Segment, ...]:
         else:
             turns.append(speech)
     return tuple(turns)
+
+
+def _later_ending(one: Segment, other: Segment) -> Segment:
+    return one if one.end >= other.end else other
 
 
 def _goes_on_through(speech: Segment, agent_start: float, agent_end: float) -> bool:

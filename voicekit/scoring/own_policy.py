@@ -38,8 +38,9 @@ def own_decisions(path: Path, events: Iterable[Event], log: Log | None = None) -
         for event in events:
             decisions += (decided := push(event))
             if log:
-                for entry in (event, *decided):
-                    log(entry)
+                log(event)
+                for decision in decided:
+                    log(decision)
         return decisions
 
 

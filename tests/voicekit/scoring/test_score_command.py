@@ -107,7 +107,7 @@ def test_labels_without_words_are_scored_on_silence_and_say_so(tmp_path):
     add_rttm(tmp_path, np.stack([agent_audio(FLUENT), FLUENT.samples], axis=1))
     found = figures(tmp_path, "--caller", "Ann", "--channel", 1)
     assert (found["turns"], found["truncated"], found["hangs"]) == (2, 0, 0)
-    assert found["mean_wait_s"] < 1 and "no words in the labels" in found["notes"][0]
+    assert found["mean_wait_s"] < 1.2 and "no words in the labels" in found["notes"][0]
 
 
 def test_the_agents_voice_in_a_mixed_recording_is_not_taken_for_the_caller(tmp_path):

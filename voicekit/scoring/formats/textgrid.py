@@ -28,7 +28,9 @@ def read_textgrid(path: Path) -> Labels:
         parts = _TIER.fullmatch(tier.name.strip().casefold()[:100])
         speaker, unit = parts.groups() if parts else ("", "")
         if isinstance(tier, textgrid.IntervalTier) and unit not in ("phone", "phoneme"):
-            said = (span(*it, f"{path}, tier {tier.name}") for it in tier.entries)
+            said = (
+                span(it.start, it.end, it.label, f"{path}, tier {tier.name}") for it in tier.entries
+            )
             own = words if unit == "word" else lines
             own += (Label(speaker, it) for it in said if it.text not in _SILENCE)
     speakers = Labels(lines, words).speakers
