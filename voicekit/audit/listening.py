@@ -19,7 +19,7 @@ from voicekit.segments import Segment
 _FRAME_S = STEP / SAMPLE_RATE
 _BLOCKS_A_PART = 16  # about a minute: noise and bleed are measured afresh in each part
 _BACKGROUND = 10 ** (-25 / 10)  # speech this far below a speaker's own is someone else's
-_SAME_LENGTH_S = 0.1
+_SAME_LENGTH_S = 0.25  # codecs pad a file by this much
 _MOST_TALK_OVER, _LONGEST_OVERLAP_S = 0.3, 10.0
 _ROLES = ("caller", "agent")
 

@@ -42,7 +42,11 @@ class Moment:
 
     @property
     def shown(self) -> Segment:
-        start = max(self.span.start - _BEFORE_S, 0)
+        start = self.span.start - _BEFORE_S
+        if self.kind == "cut-off":  # with the words before the pause, however long that was
+            spoke = max(it.end for it in self.call.lanes.caller if it.start < self.span.start)
+            start = max(min(start, spoke - _AFTER_S), self.span.start - _LONGEST_S / 2)
+        start = max(start, 0)
         end = min(self.span.end + _AFTER_S, start + _LONGEST_S, self.call.lanes.duration_s)
         return Segment(start, end)
 

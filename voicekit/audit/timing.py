@@ -6,6 +6,7 @@ These are pure functions of (start, end) pairs: where the speech came from doesn
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from itertools import filterfalse, groupby
 from typing import NamedTuple
 
 from voicekit.scoring.floor import stretches, true_turns
@@ -56,12 +57,16 @@ def caller_turns(
 ) -> tuple[Segment, ...]:
     """The caller's true turns. An agent's cut-in ends none, and a backchannel is none."""
     lines = utterances(agent)
+    starts = [line.start for line in lines]
+    # Speech that the agent doesn't start in is judged as one, however it is broken by breaths.
+    runs = groupby(caller, lambda speech: bisect_right(starts, speech[0]))
+    spoken = [it for _, run in runs for it in utterances([*run])]
 
     def is_passed_over(speech: Segment) -> bool:
         line = _around(lines, speech.start)
         return line is not None and line.end > speech.end + _BREATH_S and is_backchannel(speech)
 
-    return true_turns([it for it in map(Segment._make, caller) if not is_passed_over(it)], lines)
+    return true_turns(filterfalse(is_passed_over, spoken), lines)
 
 
 def replies(turns: Lane, agent: Lane) -> list[Reply]:

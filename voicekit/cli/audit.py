@@ -120,7 +120,10 @@ def _notes(calls: Sequence[CallAudit]) -> list[str]:
     """Each note once, with the calls that it is about."""
     about: dict[str, list[str]] = {}
     for call in calls:
-        for note in (*call.notes, *([] if call.caller_words else [_NO_WORDS])):
+        for note in (
+            *call.notes,
+            *([_NO_WORDS] if call.overlaps and not call.caller_words else []),
+        ):
             about.setdefault(note, []).append(call.id)
     notes = []
     for note, ids in about.items():

@@ -32,6 +32,13 @@ def test_a_cut_in_is_a_cut_off_and_no_reply():
     assert overlaps(caller, agent) == [(1.4, pytest.approx(0.3), 2.6, False)]
 
 
+def test_a_caller_who_goes_on_in_short_pieces_was_cut_off():
+    caller, agent = lanes("""
+        #####.........####...####...####..........
+        ...........###############################""")
+    assert cut_offs(caller_turns(caller, agent), agent) == [1.1]
+
+
 def test_two_who_start_together_have_only_collided():
     caller, agent = lanes("""
         ##########
