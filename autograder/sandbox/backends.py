@@ -52,7 +52,6 @@ class View:
             *map(Path, _SYSTEM),
             *(Path(prefix, name) for prefix in prefixes for name in ("lib", "lib64")),
             *packages,
-            *store.folder().glob("*.onnx"),
             *(store.folder() / model.filename for model in store.MODELS),
             PYTHON,
             library,
