@@ -109,13 +109,11 @@ def _leak(heard: Bands, source: Bands, delay: int | None) -> Leak:
     above = np.maximum(heard - noise_floor(heard), 0)
     nearby = np.maximum(above, np.maximum(np.roll(above, 1, axis=0), np.roll(above, -1, axis=0)))
     # Low quantiles pass over the moments when both speak.
-    lowest, gains = np.array(
-        [
-            np.quantile(effect[chosen] / cause[chosen], (0.1, 0.33)) if chosen.any() else (0, 0)
-            for effect, cause, chosen in zip(nearby.T, ringing.T, peaks.T, strict=True)
-        ],
-        np.float32,
-    ).T
+    rows = peaks.any(axis=1)
+    ratios = np.where(peaks[rows], nearby[rows] / (ringing[rows] + TINY), np.inf)
+    ratios = np.sort(np.pad(ratios, ((0, 1), (0, 0)), constant_values=np.inf), axis=0)
+    ranks = np.outer((0.1, 0.33), peaks.sum(axis=0)).astype(int)
+    lowest, gains = np.nan_to_num(np.take_along_axis(ratios, ranks, axis=0), posinf=0)
     leaked = ringing * gains
     # A wire's leak is the same in every frame. A room's varies, and needs a wider margin.
     spread = np.clip(np.median(gains / (lowest + TINY)), 1, _MOST_SPREAD)

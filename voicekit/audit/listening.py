@@ -10,6 +10,7 @@ from voicekit import audio
 from voicekit.audio import SAMPLE_RATE, AnyPath, Samples
 from voicekit.audit import timing
 from voicekit.audit.bleed import STEP, Leak, band_power, leaks
+from voicekit.audit.crosstalk import without_copy
 from voicekit.audit.sides import MIXED, Sides
 from voicekit.audit.speech import own_speech
 from voicekit.errors import InputError
@@ -21,6 +22,7 @@ _BLOCKS_A_PART = 16  # about a minute: noise and bleed are measured afresh in ea
 _BACKGROUND = 10 ** (-25 / 10)  # speech this far below a speaker's own is someone else's
 _SAME_LENGTH_S = 0.25  # codecs pad a file by this much
 _MOST_TALK_OVER, _LONGEST_OVERLAP_S = 0.3, 10.0
+_FAINTEST_LEAK = 10 ** (-40 / 10)
 _ROLES = ("caller", "agent")
 
 
@@ -75,25 +77,24 @@ def _lined_up(lanes: Lanes, late_s: float) -> Lanes:
 def _listen(sides: Sides) -> Lanes:
     found: tuple[list[tuple[float, float, float]], ...] = ([], [])
     notes: dict[str, str] = {}
-    done, mixed_s, apart_s = 0, 0.0, 0.0
+    done, frames = 0, {"mixed": 0, "apart": 0}
     for part in _parts(sides.blocks()):
         start_s, done = done / SAMPLE_RATE, done + part.shape[1]
         if part.shape[1] < STEP:
             continue
         bands = [band_power(side) for side in part]
         *leaked, same = leaks(*bands)
-        for role, lane, samples, power, leak in zip(
-            _ROLES, found, part, bands, leaked, strict=True
-        ):
+        for role, leak in zip(_ROLES, leaked, strict=True):
+            if leak.gain > _FAINTEST_LEAK:
+                notes.setdefault(role, _describe(role, leak))
+        if not same and _subtract_copies(part, leaked):
+            bands = [band_power(side) for side in part]
+            *leaked, _ = leaks(*bands)
+        for lane, samples, power, leak in zip(found, part, bands, leaked, strict=True):
             for first, last, peak in own_speech(samples, power, leak.power):
                 lane.append((start_s + first * _FRAME_S, start_s + last * _FRAME_S, peak))
-                mixed_s, apart_s = (
-                    mixed_s + same * (last - first),
-                    apart_s + (not same) * (last - first),
-                )
-            if leak.gain > 1e-4:
-                notes.setdefault(role, _describe(role, leak))
-    if mixed_s > apart_s:
+                frames["mixed" if same else "apart"] += last - first
+    if frames["mixed"] > frames["apart"]:
         raise InputError(f"{sides.path}: both sides hold the same sound, {MIXED}")
     duration_s = done / SAMPLE_RATE
     caller, agent = (_in_front(lane, duration_s) for lane in found)
@@ -105,6 +106,16 @@ def _listen(sides: Sides) -> Lanes:
     if not caller:
         notes["silent"] = "Nobody speaks on the caller's channel."
     return Lanes(caller, agent, duration_s, sides, tuple(notes.values()))
+
+
+def _subtract_copies(part: Samples, leaked: list[Leak]) -> bool:
+    """Whether either side held an exact copy of the other, which is now gone."""
+    changed = False
+    for side, leak in enumerate(leaked):
+        if leak.gain > _FAINTEST_LEAK:
+            cleaned = without_copy(heard := part[side], part[1 - side], leak.delay)
+            part[side], changed = cleaned, changed or cleaned is not heard
+    return changed
 
 
 def _parts(blocks: Iterable[Samples]) -> Iterator[Samples]:

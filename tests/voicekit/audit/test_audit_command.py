@@ -58,8 +58,10 @@ def assert_found(call, result):
         lambda sides: benchmark.under(sides, benchmark.hiss(sides), 20),
         lambda sides: sides + sides[::-1] / 6,
         lambda sides: sides + np.roll(sides[::-1], 5000, axis=1) * [[0.15], [0]],
+        lambda sides: np.array([[0.1, 0.25], [0, 1]]) @ sides,
+        lambda sides: benchmark.echo(sides * [[2], [0.5]]),
     ],
-    ids=["clean", "a faint caller", "hiss", "bleed", "echo"],
+    ids=["clean", "a faint caller", "hiss", "bleed", "echo", "under the bleed", "a room"],
 )
 def test_a_cut_off_a_yield_and_a_reply_are_found(call, tmp_path, spoil):
     assert_found(call, run(write(tmp_path / "a.wav", spoil(call[0])), "--json"))
