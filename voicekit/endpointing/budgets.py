@@ -8,8 +8,7 @@ from voicekit.errors import InputError
 from voicekit.turntaking import CallState, Event, Stop, StopStrategy
 from voicekit.turntaking.backlog import LONGEST_STALL_S
 
-WORDS_OVERDUE_S = 0.5  # this long after a sound, any words in it have arrived
-_CAP_S = 3.0
+_CAP_S, _CAP_MARGIN_S = 3.0, 0.5
 _LONGEST_WORD_S = 1.2
 
 
@@ -28,7 +27,6 @@ class BudgetStop(StopStrategy):
     """
 
     def __init__(self) -> None:
-        self.last_word_s = -math.inf  # about when the latest word ended
         self._asked: tuple[str, str, int] | None = None
         self._budget = Budget(math.inf, "")
 
@@ -44,7 +42,6 @@ class BudgetStop(StopStrategy):
         return min(state.silence_s, state.now_s - words.last_word_s)
 
     def hear(self, event: Event, state: CallState) -> Stop | None:
-        self.last_word_s = state.words.last_word_s
         if not state.in_turn:
             return None
         if cap_s := self._cap_reached(state):
@@ -61,7 +58,7 @@ class BudgetStop(StopStrategy):
         if state.stalled_s < _CAP_S or not state.words.streamed:
             return None
         backlog = state.words.backlog
-        cap_s = max(_CAP_S, self.longest_hold_s + WORDS_OVERDUE_S)
+        cap_s = max(_CAP_S, self.longest_hold_s + _CAP_MARGIN_S)
         if state.stalled_s < max(cap_s, (LONGEST_STALL_S + _LONGEST_WORD_S) * backlog.stalled):
             return None
         # A sound that has only just begun may be the caller, with the first word still to come.

@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from voicekit.audio import SAMPLE_RATE
+from voicekit.audio import SAMPLE_RATE, AnyPath
 from voicekit.endpointing.policies import Log, Policy, controller_for
 from voicekit.turntaking import (
     Audio,
@@ -22,7 +22,8 @@ class Endpointer:
     """Audio chunks and partial transcripts in, ends of turns out. Make one for each call.
 
     Each method gives the turns that have just ended: usually none. For interruptions and the
-    other decisions, push events to `controller` yourself.
+    other decisions, push events to `controller` yourself. `model` is a file from
+    `voicekit train`.
     """
 
     def __init__(
@@ -31,9 +32,10 @@ class Endpointer:
         language: str = "en",
         log: Log | None = None,
         *,
+        model: AnyPath | None = None,
         sr: int = SAMPLE_RATE,
     ) -> None:
-        self.controller = controller_for(policy, language, log)
+        self.controller = controller_for(policy, language, log, model=model)
         self.controller.detector = SpeechDetector(sr)
 
     def push(self, samples: ArrayLike | bytes) -> list[Decision]:

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -18,6 +18,11 @@ _HUM = re.compile("[mh]*m[mh]*")
 _SENTENCE = re.compile(r"[^.!?？。！]*[.!?？。！]+")
 _QUESTION_WORDS = 12
 _ENDING = 300  # characters
+# A file of the first release may hold these too.
+_UNREAD = {
+    *("greetings", "introductions", "requests", "before_a_verb", "agreement", "refusal"),
+    *("thanks", "farewells", "wishes", "asks_for", "numbers"),
+}
 
 
 def _sounds(text: str) -> list[str]:
@@ -32,12 +37,6 @@ class Phrases:
     def __init__(self, entries: Iterable[str] = ()) -> None:
         self._entries = {tuple(split_words(entry)) for entry in entries} - {()}
         self._lengths = sorted({len(entry) for entry in self._entries}, reverse=True)
-
-    def __bool__(self) -> bool:
-        return bool(self._entries)
-
-    def __contains__(self, word: str) -> bool:
-        return (word,) in self._entries
 
     def __or__(self, other: "Phrases") -> "Phrases":
         return Phrases(" ".join(entry) for entry in self._entries | other._entries)
@@ -72,41 +71,6 @@ class Phrases:
         return [word for index, word in enumerate(words) if index not in matched]
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """How numbers are read aloud, and how long the local ones are."""
-
-    phone_digits: int = 0
-    postcode_digits: int = 0
-    one_digit: Phrases = field(default_factory=Phrases)
-    two_digits: Phrases = field(default_factory=Phrases)
-    tens: Phrases = field(default_factory=Phrases)
-    sound_alikes: Phrases = field(default_factory=Phrases)
-
-    def digits(self, words: Sequence[str]) -> list[int]:
-        """How many digits each word adds to a number: "forty two" gives 2 and 0."""
-        counts: list[int] = []
-        for before, word in zip(["", *words], words, strict=False):
-            if word.isdigit():
-                counts.append(len(word))
-            elif word in self.one_digit:
-                counts.append(0 if before in self.tens else 1)
-            elif word in self.sound_alikes:
-                counts.append(int(before in self.one_digit or any(counts[-1:])))
-            else:
-                counts.append(2 if word in self.two_digits or word in self.tens else 0)
-        return counts
-
-    def trailing_digits(self, words: Sequence[str]) -> int:
-        """The digits of the number that the words end in, or 0."""
-        total = 0
-        for word, count in zip(reversed(words), reversed(self.digits(words)), strict=True):
-            if not count and word not in self.one_digit:
-                break
-            total += count
-        return total
-
-
 @dataclass(frozen=True, eq=False)
 class WordList:
     """One language's lists. `languages/en.toml` says what each is for."""
@@ -119,18 +83,7 @@ class WordList:
     linking: Phrases
     question_words: Phrases
     finished: Phrases
-    greetings: Phrases
-    introductions: Phrases
-    requests: Phrases
-    before_a_verb: Phrases
-    agreement: Phrases
-    refusal: Phrases
-    thanks: Phrases
-    farewells: Phrases
-    wishes: Phrases
     asking: Phrases
-    asks_for: dict[str, Phrases]
-    numbers: Numbers
 
     def dangles(self, text: str) -> bool:
         """Whether the text stops where no sentence can. No words at all count as dangling."""
@@ -192,10 +145,10 @@ def word_list(language: str = "en", required: bool = True) -> WordList:
 def _bundled(code: str, required: bool) -> WordList:
     known = sorted(path.stem for path in LANGUAGES.glob("*.toml"))
     if code not in known and not required:
-        return WordList(**_empty(), asks_for={}, numbers=Numbers())
+        return WordList(**_empty())
     if code not in known:
         raise InputError(
-            f'there is no word list for the language "{code}", only for {" and ".join(known)};'
+            f'there is no word list for the language "{code}", only for {", ".join(known)};'
             " give a .toml file of your own, or use a policy that reads no words"
         )
     return _read(LANGUAGES / f"{code}.toml")
@@ -206,22 +159,17 @@ def _read(path: Path) -> WordList:
         lists = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: not readable as TOML ({error})") from error
-    asks_for, numbers = lists.pop("asks_for", {}), lists.pop("numbers", {})
     if "dangling" not in lists:
         raise InputError(f'{path}: needs a list named "dangling"')
     try:
-        phone, postcode = (int(numbers.pop(f"{kind}_digits", 0)) for kind in ("phone", "postcode"))
-        return WordList(
-            **(_empty() | _phrases(lists)),
-            asks_for=_phrases(asks_for),
-            numbers=Numbers(phone, postcode, **_phrases(numbers)),
-        )
-    except (TypeError, AttributeError, ValueError) as error:
+        wanted = {name: entries for name, entries in lists.items() if name not in _UNREAD}
+        return WordList(**(_empty() | _phrases(wanted)))
+    except TypeError as error:
         raise InputError(f"{path}: not laid out like {LANGUAGES / 'en.toml'} ({error})") from error
 
 
 def _empty() -> dict[str, Phrases]:
-    return {item.name: Phrases() for item in fields(WordList) if item.type is Phrases}
+    return {item.name: Phrases() for item in fields(WordList)}
 
 
 def _phrases(lists: dict[str, list[str]]) -> dict[str, Phrases]:

@@ -53,13 +53,17 @@ class SpeechDetector:
 
     def _score(self, piece: Piece) -> list[Frame]:
         windows, playback = self.cut(*piece)
+        return frames_from(windows, self.probabilities(windows), playback)
+
+    def probabilities(self, windows: Samples) -> list[float]:
+        """The score of each of the stream's next windows, which come from `cut`."""
         probabilities: list[float] = []
         while (done := len(probabilities)) < len(windows):
             run = windows[done : done + self._until_reset]
             scores, state = silero.score_windows(run, self.state)
             probabilities += scores.tolist()
             self.advance(probabilities[done:], state)
-        return frames_from(windows, probabilities, playback)
+        return probabilities
 
     def cut(self, fresh: Samples, played: Samples | None) -> tuple[Samples, list[Samples | None]]:
         """The model's input for each frame that this audio completes, and the frame's playback."""
