@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -12,6 +13,8 @@ from voicekit.errors import InputError
 
 # FFmpeg also opens playlists and scripts, which name other files and hosts. Those stay shut.
 _FORMATS = "wav,w64,flac,ogg,mp3,aac,mov,matroska,aiff,caf,au,amr,asf,avi,mpegts,nistsphere,wv,voc"
+# Before 19, PyAV had to be told not to fail on a title that isn't UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _BLOCK_S = 8
 _LEAST_GAP_S = 0.1
 
@@ -122,7 +125,7 @@ def _container(path: Path) -> Iterator[av.container.InputContainer]:
         path.open("rb") as named,
         open(named.fileno(), "rb", closefd=False) as file,
         av.open(
-            file, "r", container_options={"format_whitelist": _FORMATS}, metadata_errors="replace"
+            file, "r", container_options={"format_whitelist": _FORMATS}, **_ANY_TAGS
         ) as container,
     ):
         if any(it.codec_context and it.name == "pcm_s24le" for it in container.streams.audio):

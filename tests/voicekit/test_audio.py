@@ -126,6 +126,14 @@ def test_a_wav_with_no_sizes_and_half_a_last_sample_loads(call, tmp_path):
     assert voicekit.audio.duration(tmp_path / "a.wav") == pytest.approx(len(call) / 16000, 1e-3)
 
 
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    with soundfile.SoundFile(path := tmp_path / "a.wav", "w", 16000, 1) as file:
+        file.title = "cafe"
+        file.write(np.zeros(800))
+    path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9"))
+    assert len(voicekit.load(path)) == 800
+
+
 def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     voicekit.save("private.wav", np.zeros(800))

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from voicekit.audio import Samples
 from voicekit.audit.bleed import STEP, TINY, Bands, noise_floor, widened
 from voicekit.models.silero import HOP
-from voicekit.turntaking import Audio
 from voicekit.turntaking.speech_detector import SpeechDetector
 
 _CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.5, 0.25
@@ -98,8 +97,9 @@ def _sounds(
 
 def _probabilities(samples: Samples, gains: Samples) -> NDArray[np.float64]:
     scaled = (samples[: len(gains) * STEP].reshape(-1, STEP) * gains[:, None]).ravel()
-    frames = SpeechDetector().push(Audio(np.pad(scaled, (0, HOP))))
-    return np.repeat([frame.probability for frame in frames], HOP // STEP)[: len(gains)]
+    detector = SpeechDetector()
+    windows, _ = detector.cut(np.pad(scaled, (0, HOP)), None)
+    return np.repeat(detector.probabilities(windows), HOP // STEP)[: len(gains)]
 
 
 def _smoothed(values: np.ndarray, frames: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,7 +94,9 @@ def figures(calls: Sequence[CallAudit]) -> dict[str, Figure]:
 
 
 def _figure(measure: Measure, calls: Sequence[CallAudit]) -> Figure:
-    events = sorted(_Event(float(it), call.id) for call in calls for it in measure.values(call))
+    events: list[Any] = sorted(
+        _Event(float(it), call.id) for call in calls for it in measure.values(call)
+    )
     if not events:
         return Figure(measure, 0)
     values, quantile = np.array([event.value for event in events]), measure.quantile

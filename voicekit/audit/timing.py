@@ -6,7 +6,7 @@ These are pure functions of (start, end) pairs: where the speech came from doesn
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from itertools import filterfalse, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from voicekit.scoring.floor import stretches, true_turns
@@ -66,7 +66,7 @@ def caller_turns(
         line = _around(lines, speech.start)
         return line is not None and line.end > speech.end + _BREATH_S and is_backchannel(speech)
 
-    return true_turns(filterfalse(is_passed_over, spoken), lines)
+    return true_turns([it for it in spoken if not is_passed_over(it)], lines)
 
 
 def replies(turns: Lane, agent: Lane) -> list[Reply]:
