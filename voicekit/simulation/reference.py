@@ -1,11 +1,21 @@
 """The library's own agent, for learners to compare theirs with."""
 
 from voicekit.echo import BargeInStart
-from voicekit.endpointing import Best
+from voicekit.endpointing import Best, Budget
 from voicekit.simulation.agents import ControllerAgent
-from voicekit.turntaking import TurnController
+from voicekit.turntaking import CallState, TurnController
+
+# Fitted to the simulated caller, whose pauses are shorter and more regular than real people's.
+_MEAN_WAIT_S, _LONGEST_WAIT_S = 0.5, 1.2
+
+
+class _Brisk(Best):
+    def budget(self, state: CallState) -> Budget:
+        seconds, reason = super().budget(state)
+        return Budget(min(seconds, _LONGEST_WAIT_S), reason)
 
 
 def reference_agent() -> ControllerAgent:
     """Lab 4's barge-in, stopping first and asking later, and lab 2's `best`, in a controller."""
-    return ControllerAgent(TurnController(BargeInStart(patience_s=0, resume_after_s=0.35), Best()))
+    start = BargeInStart(patience_s=0, resume_after_s=0.35)
+    return ControllerAgent(TurnController(start, _Brisk(_MEAN_WAIT_S)))

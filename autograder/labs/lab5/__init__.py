@@ -103,5 +103,6 @@ LAB = Lab(
         "voicekit.simulation.reference",
         "voicekit.echo.strategy",
         "voicekit.endpointing.best",
+        "voicekit.endpointing.forecast",
     ),
 )
