@@ -34,7 +34,10 @@ def create_course(root: Path, course_id: str, exchange: Path | None = None) -> C
     root = root.resolve()
     exchange_root = (exchange or root / "exchange").resolve()
     if not exchange_root.exists():
-        exchange_root.mkdir(parents=True)
+        for folder in [exchange_root, *exchange_root.parents][::-1]:
+            if not folder.exists():
+                folder.mkdir()
+                folder.chmod(0o755)  # whatever the umask
         exchange_root.chmod(0o1777)  # nbgrader wants every learner to be able to write here
     root.mkdir(parents=True, exist_ok=True)
     root.chmod(0o711)

@@ -86,7 +86,8 @@ class Book:
             assignment = gradebook.find_assignment(name)
         except api.MissingEntry:
             raise InputError(
-                f"{name} is not in the gradebook: run `nbgrader generate_assignment {name}` first"
+                f"{name} is not in the gradebook: run"
+                f" `nbgrader generate_assignment {name} --force` first"
             ) from None
         self.name, self.duedate = name, assignment.duedate
         self._engine, self._id = gradebook.engine, assignment.id

@@ -60,7 +60,7 @@ def add_missing_rows(
 ) -> None:
     """Gives a submission a row for each notebook and cell, with what was shelved of it."""
     own = NOTEBOOK.c.assignment_id == submission_id
-    pages = dict(connection.execute(select(NOTEBOOK.c.notebook_id, NOTEBOOK.c.id).where(own)).all())
+    pages = {row.notebook_id: row.id for row in connection.execute(select(NOTEBOOK).where(own))}
     if new := {id: api.new_uuid() for id in cells if id not in pages}:
         rows = [{"id": new[id], "notebook_id": id, "assignment_id": submission_id} for id in new]
         connection.execute(insert(NOTEBOOK), rows)

@@ -7,16 +7,20 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from autograder.paths import NOTEBOOKS
+from autograder.paths import COURSE, NOTEBOOKS
 from autograder.submission.files import Files
 from autograder.submission.written import Release
 
-_FIRST_RELEASE = Path(__file__).with_name("course-0.1.0.zip")  # git archive: course, notebooks
+# Each is a `git archive` of that folder. The solutions are in COURSE, which learners may not read.
+_FIRST_RELEASE = {
+    "course": COURSE / "course-0.1.0.zip",
+    "notebooks": Path(__file__).with_name("notebooks-0.1.0.zip"),
+}
 
 
 def first_release(folder: str) -> Files:
     """The files that 0.1.0 had below that folder, such as "course"."""
-    with zipfile.ZipFile(_FIRST_RELEASE) as archive:
+    with zipfile.ZipFile(_FIRST_RELEASE[folder.partition("/")[0]]) as archive:
         names = (name for name in archive.namelist() if name.startswith(f"{folder}/"))
         return {n.removeprefix(f"{folder}/"): archive.read(n) for n in names if n[-1] != "/"}
 

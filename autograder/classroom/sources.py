@@ -35,6 +35,11 @@ def from_masters(course: Course, assignment: str) -> Notebooks:
 
 
 def write_sources(course: Course, assignment: str, notebooks: Notebooks) -> None:
+    for path in course.folder("source", assignment).glob("[0-9]*.ipynb"):
+        if path.stem not in notebooks:  # its master is gone
+            present = nbformat.read(path, as_version=4)
+            if _stamp(present) == present.metadata.get(_STAMP):
+                path.unlink()
     for name, notebook in notebooks.items():
         stamped = copy.deepcopy(notebook)
         stamped.metadata[_STAMP] = _stamp(notebook)

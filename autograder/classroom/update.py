@@ -71,8 +71,10 @@ def _merged(old: list[Cell], new: list[Cell], handed_out: Collection[str]) -> li
         return {**cell, "id": secrets.token_hex(4), "metadata": metadata}
 
     cells: list[Cell] = []
-    keys = ([_answer_id(cell) or _key(cell) for cell in side] for side in (old, new))
-    for tag, start, end, first, last in SequenceMatcher(None, *keys, False).get_opcodes():
+    old_keys, new_keys = ([_answer_id(cell) or _key(cell) for cell in side] for side in (old, new))
+    for tag, start, end, first, last in SequenceMatcher(
+        None, old_keys, new_keys, False
+    ).get_opcodes():
         before, after = old[start:end], new[first:last]
         if tag == "equal":  # with the outputs that the learner has
             after = [

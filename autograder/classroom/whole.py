@@ -25,9 +25,12 @@ def replacing(folder: Path) -> Iterator[Path]:
     """Gives a path at which to make a new folder, which takes the place of `folder` on success."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-        new = Path(scratch, "new")
+        new, old = Path(scratch, "new"), Path(scratch, "old")
         yield new
-        assert new.is_dir()
-        if folder.exists():
-            folder.rename(Path(scratch, "old"))
-        new.rename(folder)
+        try:
+            if folder.exists():
+                folder.rename(old)
+            new.rename(folder)
+        finally:
+            if old.exists() and not folder.exists():
+                old.rename(folder)

@@ -39,7 +39,7 @@ Row = dict[str, Any]
 
 
 def install() -> None:
-    for kind, name, wrapper in [
+    wrapped: list[tuple[type, str, Callable[..., Any]]] = [
         (NbGraderAPI, "get_assignment", _assignment),
         (NbGraderAPI, "get_submitted_timestamp", _timestamp),
         (NbGraderAPI, "get_autograded_students", _current_students),
@@ -52,7 +52,8 @@ def install() -> None:
         (handlers.SubmissionHandler, "write", _marking_page),
         (apihandlers.GradeHandler, "put", _give_mark),
         (apihandlers.AssignmentHandler, "put", _set_due_date),
-    ]:
+    ]
+    for kind, name, wrapper in wrapped:
         setattr(kind, name, _in_our_courses(getattr(kind, name), wrapper))
 
 
