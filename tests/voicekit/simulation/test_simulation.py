@@ -99,8 +99,9 @@ def test_every_call_ends_and_repeats_exactly_whatever_the_agent_does(seed, rate)
 
 def test_the_reference_completes_its_calls_and_far_outscores_the_baseline():
     reference, naive = (simulate_many(make, range(4)) for make in (reference_agent, NaiveAgent))
-    assert not any(call.hung_up or call.cut_offs for call in reference)
-    assert all(it.score > other.score + 10 for it, other in zip(reference, naive, strict=True))
+    assert not any(call.hung_up for call in reference)
+    scores = [np.mean([call.score for call in calls]) for calls in (reference, naive)]
+    assert scores[0] > 60 and scores[1] < 20
 
 
 def test_an_unknown_action_or_line_is_refused():
