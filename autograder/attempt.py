@@ -13,15 +13,18 @@ import voicekit
 from autograder.checks import CodeFailed, Mistake
 from autograder.failures import explain
 from autograder.sandbox.box import Box
+from autograder.sandbox.inside.packing import packed
 from autograder.sandbox.inside.wire import Reference
 from autograder.submission.files import as_text
-from autograder.submission.statements import Statement
+from autograder.submission.program import Program
+from autograder.submission.statements import bare
 from autograder.submission.work import Work
 from voicekit.audio import Samples, duration
 
 Result = TypeVar("Result")
 Shared = dict[Callable[..., Any], Any]
 Target = str | Callable[..., Any]
+OnLoad = Callable[[str, Any], None]
 
 _KEPT_OUTPUT = 2000
 _MAX_AUDIO_SECONDS = 600
@@ -36,17 +39,26 @@ class Remote:
     key: str
 
     def call(self, method: str, *args: Any, **kwargs: Any) -> Any:
-        return self.attempt.invoke(self.name, Reference(self.key), method, args, kwargs)
+        if kwargs or Remote in map(type, args):
+            return self.attempt.invoke(self.name, Reference(self.key), method, args, kwargs)
+        # Streams come this way, tens of thousands of chunks to a submission.
+        return self.attempt.ask(self.name, ("push", self.key, method, list(map(packed, args))))
 
 
 class Attempt:
     """One submission being checked. Without a `secret` it is a self-check on practice calls.
 
     `shared` holds the results of `once`, and may come from an earlier attempt on the same work.
+    `on_load` is given the name of each answer that is loaded, and its `State`'s digests.
     """
 
     def __init__(
-        self, work: Work, box: Box, secret: bytes | None, shared: Shared | None = None
+        self,
+        work: Work,
+        box: Box,
+        secret: bytes | None,
+        shared: Shared | None = None,
+        on_load: OnLoad | None = None,
     ) -> None:
         self.hidden = secret is not None
         self.output = ""
@@ -54,7 +66,8 @@ class Attempt:
         self._fingerprint = work.fingerprint() if self.hidden else ""
         self._shared: Shared = {} if shared is None else shared
         self._failed: dict[Callable[..., Any], Mistake] = {}
-        self._pieces: dict[str, Statement] = {}
+        self._on_load = on_load
+        self._programs: dict[str, Program] = {}
         self._loaded: set[str] = set()
         self._load_failures: dict[str, CodeFailed] = {}
         self._too_slow: set[str] = set()
@@ -136,31 +149,43 @@ class Attempt:
     ) -> Any:
         args = [_as_reference(value) for value in args]
         kwargs = {key: _as_reference(value) for key, value in kwargs.items()}
-        return self._ask(name, ("call", target, method, args, kwargs, keep_as))
+        return self.ask(name, ("call", target, method, args, kwargs, keep_as))
 
     def _resolve(self, target: Target, args: tuple[Any, ...]) -> tuple[str, Any]:
-        program = self._work.program(target) if isinstance(target, str) else None
+        programs = self._work.programs(target) if isinstance(target, str) else []
         if not (self._check_begun and self._box.running):
-            self._box.start_check()
-            self._loaded, self._check_begun = set(), True
+            self._begin()
         if not isinstance(target, str):
             return next((a.name for a in args if isinstance(a, Remote)), "your code"), target
-        assert program
         if target in self._load_failures:
             raise self._load_failures[target]
         if target not in self._loaded:
-            labelled = {f"<{target} {i}>": piece for i, piece in enumerate(program.pieces)}
-            self._pieces |= labelled
-            pieces = [(label, piece.source) for label, piece in labelled.items()]
-            try:
-                self._ask(target, ("load", target, program.module_name, pieces))
-            except CodeFailed as failure:
-                self._load_failures[target] = failure
-                raise
-            self._loaded.add(target)
+            self._load(target, programs)
         return target, Reference(target)
 
-    def _ask(self, name: str, request: tuple[Any, ...]) -> Any:
+    def _load(self, name: str, programs: list[Program]) -> None:
+        """The first that loads. If none does, the last one's failure is nearest to its cause."""
+        for program in programs:
+            if not self._box.running:
+                self._begin()
+            self._programs[name] = program
+            pieces = [(f"<{name}>", bare(program.text)[0])]
+            try:
+                self.ask(name, ("load", name, program.module_name, pieces))
+                break
+            except CodeFailed as failure:
+                if program is programs[-1]:
+                    self._load_failures[name] = failure
+                    raise
+        self._loaded.add(name)
+        if self._on_load:
+            self._on_load(name, self.ask(name, ("state", name)))
+
+    def _begin(self) -> None:
+        self._box.start_check()
+        self._loaded, self._check_begun = set(), True
+
+    def ask(self, name: str, request: tuple[Any, ...]) -> Any:
         limits = self._box.sandbox.limits
         seconds = limits.repeat_offence_seconds if name in self._too_slow else limits.call_seconds
         reply = self._box.ask(request, seconds)
@@ -169,7 +194,7 @@ class Attempt:
         if "failure" not in reply:
             return reply.get("value")
         reply["detail"] = self._tidy(str(reply.get("detail", "")))
-        failure = explain(name, reply, self._pieces, self._work.files, limits)
+        failure = explain(name, reply, self._programs, self._work.files, limits)
         if failure.kind == "time limit":
             self._too_slow.add(name)
         raise failure

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from autograder.attempt import Attempt, Shared
+from autograder.attempt import Attempt, OnLoad, Shared
 from autograder.checks import Check, Lab, Mistake, Outcome
 from autograder.report import CheckResult, Report, Status
 from autograder.sandbox.box import Box, Sandbox
@@ -24,12 +24,13 @@ def grade(
     written: Mapping[str, str] | None = None,
     only: Collection[str] | None = None,
     shared: Shared | None = None,
+    on_load: OnLoad | None = None,
 ) -> Report:
     """On hidden calls given a `secret`, else on practice calls. `written` is by question."""
     lab = work.lab
     silero.session()  # fetches the model: the sandbox can't, and the learner would be blamed
-    with Box(sandbox, work.files, lab.off_limits) as box:
-        attempt = Attempt(work, box, secret, shared)
+    with Box(sandbox, work.sandbox_files, lab.off_limits) as box:
+        attempt = Attempt(work, box, secret, shared, on_load)
         checks = [_run(check, attempt) for check in lab.checks if only is None or check.id in only]
     questions = [
         CheckResult(q.id, q.title, 0, q.points, "The instructor marks this answer.", pending=True)
@@ -37,14 +38,15 @@ def grade(
         else CheckResult(q.id, q.title, 0, q.points, "No answer was found.", "not written")
         for q in lab.questions
     ]
-    status, notes = Status.GRADED, work.origins()
+    status, notes = Status.GRADED, work.origins() if only is None else []
+    has_failed = any(check.pending for check in checks)
     if damaged := work.damaged_notebooks + work.damaged_archives:
         status = Status.CORRUPT_NOTEBOOK if work.damaged_notebooks else Status.CORRUPT_ARCHIVE
         notes.insert(0, f"Damaged, and could not be read: {', '.join(damaged)}.")
         checks, questions = _doubting_absence(checks), _doubting_absence(questions)
     elif work.is_empty:
         return ungraded(lab, Status.EMPTY, "The submission holds no files.")
-    elif any(check.pending for check in checks):
+    if has_failed:  # whatever else is wrong, it must be tried again
         status = Status.GRADER_ERROR
     return Report(status, tuple(checks), tuple(questions), tuple(notes))
 
@@ -64,8 +66,13 @@ def _run(check: Check, attempt: Attempt) -> CheckResult:
         outcome = check.run(attempt)
     except Mistake as mistake:
         outcome = Outcome(0, mistake.message, mistake.kind, mistake.chart)
-    except (SandboxError, ModelError):
+    except ModelError:
         raise
+    except SandboxError as error:
+        message = (
+            f"This could not be run, through no fault of the answer. The sandbox failed: {error}"
+        )
+        return CheckResult(check.id, check.title, 0, check.points, message, "grader error", True)
     except Exception as error:
         log.exception("The check %s failed to run", check.id)
         message = f"The check itself failed ({type(error).__name__}); the instructor must mark it."

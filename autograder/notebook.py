@@ -1,8 +1,10 @@
 """What lessons import: `lab = open_lab("lab1-turns")`, then `lab.check(...)` and the rest."""
 
 import linecache
+import os
 import sys
 import types
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,21 +12,22 @@ from typing import Any
 from IPython import get_ipython
 from IPython.display import display
 
-from autograder import pages
+from autograder import pages, progress
 from autograder.attempt import Shared
-from autograder.catalog import find_lab
-from autograder.checks import CodeFailed, Lab
+from autograder.catalog import released_lab
+from autograder.checks import Check, CodeFailed, Lab
 from autograder.grading import grade
-from autograder.learner_module import Exported, export
+from autograder.kernel import Kernel
+from autograder.learner_module import Exported, export, left_out
+from autograder.live_work import LiveWork
 from autograder.report import CheckResult
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.promises import best_backend
-from autograder.submission.cells import Cell
-from autograder.submission.files import Unreadable, read_files
-from autograder.submission.slicing import NameClash
+from autograder.submission.files import Unreadable, digest
+from autograder.submission.statements import bare
 from autograder.submission.work import Work
 
-_SESSION = "this notebook"
+_RUNAWAY = ("time limit", "memory limit", "output limit", "disk limit", "thread limit")
 
 
 @dataclass(frozen=True)
@@ -44,77 +47,88 @@ class Shown:
 class OpenLab:
     """A lab in the notebook's folder. It sees the cells run so far and the saved notebooks."""
 
-    def __init__(self, lab: Lab, folder: Path) -> None:
-        self._lab, self._folder = lab, folder
+    def __init__(self, lab: Lab, folder: Path, kernel: Kernel | None = None) -> None:
+        self._lab, self._folder, self._kernel = lab, folder, kernel
+        self._live = LiveWork(lab, folder, kernel)
         # Several checks judge the same calls, which needn't be run again until the work changes.
         self._shared: dict[str, Shared] = {}
+        self._loaded: dict[str, set[tuple[str, str]]] = {}  # what the last check to run code loaded
+        self._runaways = kernel.runaways if kernel else {}
+        if kernel:
+            kernel.after_cell = self._live.note_cell
 
     def __repr__(self) -> str:
         return f"<{self._lab.title}>"
 
     def hints(self, check_id: str) -> None:
         """Show an exercise's hints, closed."""
-        hints = {check.id: check.hints for check in self._lab.checks}[check_id]
-        display(Shown(pages.render("hints.html", hints=hints), f"{len(hints)} hints"))
+        if hints := next((check.hints for check in self._lab.checks if check.id == check_id), ()):
+            display(Shown(pages.render("hints.html", hints=hints), f"{len(hints)} hints"))
+        else:
+            _say("wait", "No hints.", f"`{check_id}` has none.")
 
     def check(self, check_id: str) -> Shown | None:
         """Run one of the grader's checks on practice calls."""
         check = next((check for check in self._lab.checks if check.id == check_id), None)
         if check is None:
-            _say("wait", "Checked when you submit.", f"`{check_id}` has no practice version.")
+            self._check_when_submitted(check_id)
             return None
         try:
-            self._keep_export_current()
-            work = self._work()
-            version = work.fingerprint()
-            self._shared = {version: (shared := self._shared.get(version, {}))}
-            report = grade(work, Sandbox(best_backend()), None, only=[check_id], shared=shared)
-            result = report[check_id]
-        except (NameClash, Unreadable) as problem:
+            result, warnings = self._run(check, self._live.current())
+        except Unreadable as problem:
             result = CheckResult(check.id, check.title, 0, check.points, str(problem), "problem")
-        footnotes = []
+            warnings = []
+        footnote = ""
         if result.passed and check.still_hidden:
-            footnotes.append(f"When graded, this also runs on {check.still_hidden.rstrip('.')}.")
-        if result.kind != "problem":
-            footnotes += work.overruled()
+            footnote = f"When graded, this also runs on {check.still_hidden.rstrip('.')}."
         if result.chart and not result.passed:
             from voicekit.display import show
 
             show(result.chart)
-        page = pages.render("result.html", check=result, picture=None, footnote=" ".join(footnotes))
-        return Shown(page, str(result.score))
+        if not result.score and not result.passed:
+            _fail_validation(result.message)
+        progress.note(self._lab, self._folder, [result])
+        page = pages.render(
+            "result.html", check=result, picture=None, footnote=footnote, warnings=warnings
+        )
+        return Shown(page + self._progress(is_open=False), str(result.score))
+
+    def progress(self) -> None:
+        """Show how many checks have passed, in this lab and those beside it."""
+        progress.note(self._lab, self._folder, [])
+        display(Shown(self._progress(is_open=True), "Progress in each lab"))
 
     def export(self, overwrite: bool = False) -> None:
         """Write the lab's module. `overwrite` replaces one that you edited, keeping a backup."""
-        module = self._lab.module
-        try:
-            outcome = export(self._work(), self._folder, overwrite)
-        except NameClash as clash:
-            _say("fail", f"{module} was not exported.", str(clash))
-            return
-        if outcome is Exported.WRITTEN:
-            _say("pass", f"Exported {module}.", "This is the file that is graded.")
-        elif outcome is Exported.NOTHING_YET:
+        module, work = self._lab.module, self._live.current()
+        outcome = export(work, self._folder, overwrite)
+        if outcome is Exported.NOTHING_YET:
             _say("wait", "Not written yet.", f"There is nothing to export to {module}.")
-        else:
+        elif outcome is Exported.KEPT_EDITS:
             advice = "To replace it with the notebook's version: `lab.export(overwrite=True)`."
             _say("wait", f"{module} has edits of its own, so it is kept, and graded.", advice)
+        elif reasons := left_out(work):
+            _say("fail", f"Exported only part of {module}.", " ".join(reasons.values()))
+        else:
+            _say("pass", f"Exported {module}.", "This is the file that is graded.")
 
     def ready(self, *names: str) -> bool:
-        """Whether these answers, or files, are written. If not, says so."""
-        work = self._work()
-        missing = [f"`{name}`" for name in names if not _is_written(work, name)]
-        if missing:
-            _say("wait", "Not written yet.", f"Run this again once you have {', '.join(missing)}.")
-        return not missing
+        """Whether these answers, or files, are written and safe to run. If not, says why."""
+        work = self._live.current(*names)
+        reasons = dict.fromkeys(filter(None, (self._why_not_ready(work, name) for name in names)))
+        if reasons:
+            _say_not_ready(" ".join([*reasons, "Run this cell again afterwards."]))
+        return not reasons
 
     def answer(self, name: str) -> Any:
         """The version of an answer that would be graded, loaded afresh."""
-        self._keep_export_current()
+        work = self._live.current(name)
         try:
-            program = self._work().program(name)
+            program = work.program(name)
         except CodeFailed as failure:
-            return _failing(failure)
+            return _failing(failure.message)
+        if not program.is_readable:
+            return _failing(f"`{name}` has a syntax error, which its check shows.")
         stem = Path(self._lab.module).stem
         sys.modules.pop(stem, None)  # an answer that imports the module must get the new one
         module = sys.modules[program.module_name] = types.ModuleType(program.module_name)
@@ -124,40 +138,91 @@ class OpenLab:
         exec(compile(program.text, filename, "exec"), vars(module))
         return getattr(module, name)
 
-    def _keep_export_current(self) -> None:
-        """Saved notebooks may lag behind an export, so only this session's code replaces one."""
-        work = self._work()
-        found = (work.code.definition(name) for name in self._lab.exports)
-        is_live = any(definition and definition.cell.notebook == _SESSION for definition in found)
-        if is_live or not (self._folder / self._lab.module).exists():
-            export(work, self._folder)
+    def _run(self, check: Check, work: Work) -> tuple[CheckResult, list[str]]:
+        version = work.fingerprint()
+        loaded: dict[str, set[tuple[str, str]]] = {}
 
-    def _work(self) -> Work:
-        shell = get_ipython()
-        history = shell.history_manager.input_hist_raw if shell and shell.history_manager else []
-        live = [Cell(_SESSION, n, source, run_order=n) for n, source in enumerate(history)]
-        return Work(self._lab, read_files(self._folder), live)
+        def on_load(name: str, digests: Any) -> None:
+            loaded[name] = {(str(label), str(digest)) for label, digest in digests}
+
+        self._shared = {version: (shared := self._shared.get(version, {}))}
+        sandbox = Sandbox(best_backend())
+        result = grade(work, sandbox, None, None, [check.id], shared, on_load)[check.id]
+        if loaded or result.kind in ("not written", "syntax error") or not shared:
+            self._loaded = loaded
+        warnings = []
+        for name, digests in self._loaded.items():
+            if result.kind in _RUNAWAY and f"`{name}`" in result.message:
+                self._runaways[name] = _version(work, name)
+            elif result.passed:
+                self._runaways.pop(name, None)
+            warnings += work.rivals(name, unsaved_too=False)
+            warnings += [*work.program(name).warnings, *self._live.surprises(name, digests)]
+        return result, list(dict.fromkeys(warnings))
+
+    def _check_when_submitted(self, check_id: str) -> None:
+        """An instructor's exercise may have no practice version, but can still be unwritten."""
+        work = self._live.current()
+        name = work.code.answer_before(check_id) or check_id
+        known = name != check_id or name in self._lab.graded_names or work.code.definition(name)
+        if known and (reason := self._why_not_ready(self._live.current(name), name)):
+            _say_not_ready(reason)
+            _fail_validation(reason)
+        else:
+            _say("wait", "Checked when you submit.", f"`{check_id}` has no practice version.")
+
+    def _why_not_ready(self, work: Work, name: str) -> str:
+        if "." in name:
+            return "" if work.file(name) is not None else f"{name} is not written yet."
+        try:
+            program = work.program(name)
+        except CodeFailed as failure:
+            return failure.message
+        if program.unwritten:
+            return program.explain_unwritten(name)
+        if not program.is_readable:
+            return f"`{name}` has a syntax error, or uses an answer that has one."
+        for runaway, version in self._runaways.items():
+            if runaway in program.answers and _version(work, runaway) == version:
+                return f"`{runaway}` had to be stopped in its check, so it isn't run here: mend it."
+        return ""
+
+    def _progress(self, is_open: bool) -> str:
+        labs = progress.across_labs(self._folder)
+        return pages.render("progress.html", labs=labs, folder=self._folder.name, open=is_open)
 
 
 def open_lab(name: str) -> OpenLab:
     """The lab of that name, working in the current folder."""
-    return OpenLab(find_lab(name), Path.cwd())
+    folder, shell = Path.cwd(), get_ipython()
+    return OpenLab(released_lab(name, folder, in_kernel=True), folder, shell and Kernel.of(shell))
 
 
-def _is_written(work: Work, name: str) -> bool:
-    if "." in name:
-        return work.file(name) is not None
-    try:
-        return not work.program(name).is_stub
-    except CodeFailed:
-        return False
+def _version(work: Work, name: str) -> str:
+    """The answer's code, with that of the helper files."""
+    helpers = {it: code for it, code in work.sandbox_files.items() if it.endswith(".py")}
+    if not work.module_is_edited:
+        helpers.pop(work.lab.module, None)
+    with suppress(CodeFailed):
+        helpers["/"] = bare(work.programs(name)[-1].text)[0].encode()
+    return digest(helpers)
 
 
-def _failing(failure: CodeFailed) -> Any:
+def _fail_validation(message: str) -> None:
+    """Short of an error, `nbgrader validate` passes a cell or says "Partial credit"."""
+    if os.environ.get("NBGRADER_VALIDATING"):
+        print(message, file=sys.stderr, flush=True)
+
+
+def _failing(message: str) -> Any:
     def unwritten(*args: Any, **kwargs: Any) -> None:
-        raise NotImplementedError(failure.message)
+        raise NotImplementedError(message)
 
     return unwritten
+
+
+def _say_not_ready(reasons: str) -> None:
+    _say("wait", "Not written yet." if "not written" in reasons else "Not ready yet.", reasons)
 
 
 def _say(tone: str, heading: str, text: str) -> None:

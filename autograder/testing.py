@@ -15,7 +15,6 @@ from traitlets.config import Config
 from autograder import masters
 from autograder.catalog import find_lab
 from autograder.grading import grade
-from autograder.learner_module import module_text
 from autograder.report import Report
 from autograder.sandbox.box import Sandbox
 from autograder.sandbox.promises import best_backend
@@ -34,7 +33,7 @@ def solved_notebooks(lab_name: str) -> Files:
 def solution(lab_name: str) -> str:
     """Every answer in the masters, as one module."""
     lab = find_lab(lab_name)
-    return module_text(Work(lab, solved_notebooks(lab_name)), lab.graded_names)
+    return Work(lab, solved_notebooks(lab_name)).code.program(lab.graded_names).text
 
 
 def grade_code(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from autograder.catalog import find_lab, lab_names
+from autograder import progress
+from autograder.catalog import find_lab, lab_names, released_name
 from autograder.classroom.rubric import Rubric
 from autograder.cli.shell import print_report
 from autograder.paths import NOTEBOOKS
@@ -26,8 +27,10 @@ def command(folder: Path, as_json: bool) -> None:
         raise InputError(f"{folder}: no lab is here; `voicecourse start` copies the lessons")
     sandbox, reports = Sandbox(best_backend()), {}
     for name, path in labs.items():
-        graded = Rubric(name, secret=None).grade_path(path, sandbox)
+        graded = Rubric.released(name, path).grade_path(path, sandbox)
         reports[name] = report = graded.report
+        if graded.work:
+            progress.note(graded.work.lab, path, report.checks)
         started = any(item.kind != "not written" for item in (*report.checks, *report.questions))
         if not as_json and (started or len(labs) == 1):
             click.echo(f"{name}, as the grader will read it:")
@@ -51,8 +54,15 @@ def command(folder: Path, as_json: bool) -> None:
 
 def _labs_in(folder: Path) -> dict[str, Path]:
     names = lab_names()
-    if below := {name: folder / name for name in names if (folder / name).is_dir()}:
-        return below
+    if released := released_name(folder):
+        return {released: folder}
+    below: dict[str, Path] = {}
+    # A copy's name is longer than its original's.
+    for path in sorted(folder.glob("*/"), key=lambda path: (len(path.name), path.name)):
+        if name := path.name if path.name in names else released_name(path):
+            below.setdefault(name, path)
+    if below:
+        return dict(sorted(below.items()))
     for name in names:
         signs = [find_lab(name).module, *(path.name for path in (NOTEBOOKS / name).glob("*"))]
         if folder.name == name or any((folder / sign).exists() for sign in signs):

@@ -1,35 +1,57 @@
 """The cells of a notebook, whichever editor saved it and whatever became of its metadata."""
 
 import json
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from autograder.submission.files import as_text
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_FAILED_LINE = re.compile(r"(?:In ?\[\d+\], line |^-+> ?)(\d+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a run of a cell ended. Lines count from the first that isn't blank, as IPython's do."""
+
+    failed_line: int = 0  # 0 if it ran to its end
+    interrupted: bool = False
 
 
 @dataclass(frozen=True)
 class Cell:
     notebook: str
-    number: int  # from 1, counting every cell
+    number: int  # from 1, counting every cell; 0 in a kernel, or for a whole file
     source: str
     is_code: bool = True
     run_order: int = 0  # 0 if never run
     ids: tuple[str, ...] = ()  # nbgrader's id of the cell, and the notebook's own
+    ending: Ending | None = None  # None if nothing says
+
+    @property
+    def place(self) -> str:
+        if self.number:
+            return f"{self.notebook}, cell {self.number}"
+        return f"{self.notebook}, cell [{self.run_order}]" if self.run_order else self.notebook
 
 
+@lru_cache(16)  # a kernel reads the same notebooks again and again
 def read_cells(name: str, content: bytes) -> list[Cell]:
     """Raises ValueError if the file isn't a notebook. No schema is enforced: only text is used."""
     try:
         notebook = json.loads(as_text(content))
         cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
-        return [_cell(name, number, cell) for number, cell in enumerate(cells, 1)]
+        has_outputs = any(cell.get("outputs") for cell in cells)
+        return [_cell(name, number, cell, has_outputs) for number, cell in enumerate(cells, 1)]
     except (LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f"{name} is not a notebook") from error
 
 
-def _cell(notebook: str, number: int, cell: dict[str, Any]) -> Cell:
+def _cell(notebook: str, number: int, cell: dict[str, Any], has_outputs: bool) -> Cell:
     source = "".join(cell.get("source") or cell.get("input") or "")
-    run_order = cell.get("execution_count")
+    run_order = cell.get("execution_count", cell.get("prompt_number"))
     ids = [_within(cell, "metadata", "nbgrader", "grade_id"), cell.get("id")]
     return Cell(
         notebook,
@@ -38,7 +60,19 @@ def _cell(notebook: str, number: int, cell: dict[str, Any]) -> Cell:
         cell.get("cell_type") == "code",
         run_order if isinstance(run_order, int) else 0,
         tuple(name for name in ids if isinstance(name, str)),
+        _ending(cell.get("outputs")) if has_outputs and run_order else None,
     )
+
+
+def _ending(outputs: Any) -> Ending | None:
+    if not isinstance(outputs, list):
+        return None
+    for output in outputs:
+        match output:
+            case {"ename": error, "traceback": list(lines)}:
+                found = _FAILED_LINE.search(_COLOUR.sub("", "\n".join(map(str, lines))))
+                return Ending(int(found[1][:9]), error == "KeyboardInterrupt") if found else None
+    return Ending()
 
 
 def _within(value: Any, *keys: str) -> Any:

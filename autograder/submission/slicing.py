@@ -1,115 +1,335 @@
-"""Picks out of notebooks the statements that an answer needs, and nothing that plots or plays."""
+"""Picks out of a notebook's history all that could affect an answer, and nothing else."""
 
+import ast
+import builtins
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
-from autograder.submission.cells import Cell
-from autograder.submission.statements import Statement, statements
+from autograder.submission import names
+from autograder.submission.effects import Reader
+from autograder.submission.history import Ran, Step
+from autograder.submission.library import Cost
+from autograder.submission.memory import Effects
+from autograder.submission.statements import Statement
+from autograder.submission.things import Kind, Thing, Value, reachable
 
-HANDLE = "lab"  # the name that lessons give to open_lab(...); it exists only in a kernel
-
-
-class NameClash(Exception):
-    """Two notebooks mean different things by a name, and one answer needs both."""
-
-
-class Notebooks:
-    """The code of some notebooks. Where they compete, the one given first is preferred."""
-
-    def __init__(self, notebooks: Iterable[Sequence[Cell]]) -> None:
-        self._binding: dict[str, list[Statement]] = defaultdict(list)
-        self._changing: dict[str, list[Statement]] = defaultdict(list)
-        self._preference: dict[str, int] = {}
-        for cell in (cell for cells in notebooks for cell in cells):
-            self._preference.setdefault(cell.notebook, -len(self._preference))
-            for statement in statements(cell):
-                if HANDLE not in statement.uses:
-                    for name in statement.binds:
-                        self._binding[name].append(statement)
-                    for name in statement.changes:
-                        self._changing[name].append(statement)
-
-    def definition(self, name: str, user: Statement | None = None) -> Statement | None:
-        """The definition that is meant: a written one over a stub, a near one, the last one run."""
-
-        def rank(candidate: Statement) -> tuple[object, ...]:
-            cell = candidate.cell
-            return (
-                not candidate.is_stub,
-                cell.is_code,
-                user is not None or not candidate.is_import,  # `from turns import ...` is no answer
-                user is not None and cell is user.cell,
-                not candidate.is_block,
-                user is not None and cell.notebook == user.cell.notebook,
-                self._preference[cell.notebook],
-                cell.run_order,
-                _position(candidate),
-            )
-
-        candidates = [found for found in self._binding.get(name, []) if found is not user]
-        if user and name in user.binds:  # WORDS = WORDS | {...} builds on an earlier one
-            candidates = [found for found in candidates if _is_before(found, user)]
-        return max(candidates, key=rank, default=None)
-
-    def needed_for(
-        self, names: Iterable[str], provided: Mapping[str, Statement] | None = None
-    ) -> list[Statement]:
-        """The definitions of `names`, each after what it uses. `provided` ones take precedence."""
-        ordered: list[Statement] = []
-        seen: set[Statement] = set()
-        chosen: dict[str, Statement] = {}
-
-        def add(statement: Statement) -> None:
-            if statement in seen:
-                return
-            seen.add(statement)
-            for name in sorted(statement.uses):
-                if name not in statement.binds:
-                    require(name, statement)
-                elif _builds_on_itself(statement) and (base := self.definition(name, statement)):
-                    add(base)
-            ordered.append(statement)
-
-        def require(name: str, user: Statement | None) -> None:
-            found = (provided or {}).get(name) or self.definition(name, user)
-            if found is None:
-                for star in self._binding.get("*", []):
-                    add(star)
-            elif name in chosen and not found.is_import:
-                _refuse_clash(name, chosen[name], found)
-            else:
-                chosen[name] = found
-                for statement in [found, *self._companions(name, found)]:
-                    add(statement)
-
-        for name in names:
-            require(name, None)
-        return ordered
-
-    def _companions(self, name: str, definition: Statement) -> list[Statement]:
-        """What completes a definition: `import scipy.signal` after `import scipy`; `X.add(1)`."""
-        if definition.is_import:
-            dotted = f"import {name}."
-            return [found for found in self._binding[name] if found.source.startswith(dotted)]
-        return [found for found in self._changing.get(name, []) if _is_before(definition, found)]
+BUILT_IN = frozenset({*dir(builtins), "display", "get_ipython"})
 
 
-def _position(statement: Statement) -> tuple[int, int]:
-    return statement.cell.number, statement.line
+@dataclass
+class Slice:
+    steps: list[Step]
+    free: set[str]  # names that it reads, and that the notebook hadn't bound
+    binds: dict[str, list[Step]]
+    tolerated: set[Step]  # an error in these stops only their own cell
+    packages: dict[str, Step]  # those that graders may lack, and where each is imported
+    kernel_only: list[Step]  # from a step that an answer uses, to one that can't run outside
+    left_out: list[Step]  # they might affect it, but only try it out or can't run outside
 
 
-def _is_before(first: Statement, second: Statement) -> bool:
-    return first.cell.notebook == second.cell.notebook and _position(first) < _position(second)
+@dataclass
+class _Needs:
+    required: set[int] = field(default_factory=set)
+    # Steps that are left out if they have any of this cost.
+    optional: dict[int, Cost] = field(default_factory=dict)
+    free: set[str] = field(default_factory=set)
 
 
-def _builds_on_itself(statement: Statement) -> bool:
-    """True of an assignment that uses its own name; a function that does so is only recursive."""
-    return not (statement.is_block or statement.source.startswith(("def ", "class ", "@")))
+class Trace:
+    """One history, read once. `answers` are the names whose calls are only trials."""
 
+    def __init__(
+        self,
+        history: Sequence[Step],
+        answers: Collection[str],
+        find_helper: Callable[[str], Sequence[ast.stmt] | None],
+    ) -> None:
+        self.history, self._answers, self._find_helper = history, answers, find_helper
+        self._reader, self._followed = Reader(find_helper), 0
+        self._steps: list[Step] = []
+        self._effects: list[Effects] = []
+        self._bindings: dict[str, list[tuple[int, Value]]] = defaultdict(list)
+        self._needs: dict[int, _Needs] = {}
 
-def _refuse_clash(name: str, first: Statement, second: Statement) -> None:
-    if first.cell.notebook != second.cell.notebook and first.meaning != second.meaning:
-        raise NameClash(
-            f"`{name}` means one thing in {first.cell.notebook} and another in"
-            f" {second.cell.notebook}, and your answer needs both. Rename one of them."
+    def continued(self, history: Sequence[Step]) -> "Trace":
+        """The trace of another history. If that only adds to this one, no step is read twice."""
+        if history[: len(self.history)] != self.history:
+            return Trace(history, self._answers, self._find_helper)
+        self.history = history
+        vars(self).pop("binders", None)
+        return self
+
+    @cached_property
+    def binders(self) -> dict[str, list[Step]]:
+        found = defaultdict(list)
+        for step in self.history:
+            for name in step.statement.binds:
+                found[name].append(step)
+        return dict(found)
+
+    def definition(self, name: str) -> Step | None:
+        """The last `def` or `class` of that name, or else the last step that binds it."""
+        steps = self.binders.get(name, [])
+        if steps and isinstance(steps[-1].statement.node, ast.Delete):
+            return None
+        written = [it for it in steps if it.statement.is_definition and not it.statement.is_stub]
+        return (written or steps)[-1] if steps else None
+
+    def slice(self, wanted: Iterable[str]) -> Slice:
+        for step in self.history[self._followed :]:
+            self._follow(step, {step.run})
+        self._followed = len(self.history)
+        end = len(self._steps)
+        needs, found = {end: self._needs_of(end, set(wanted), set())}, self._needs
+        pending = [end]
+        while pending:
+            own = needs[pending.pop()]
+            for index in (own.required | own.optional.keys()) - needs.keys():
+                effects = self._effects[index]
+                needs[index] = found[index] = found.get(index) or self._needs_of(
+                    index, effects.reads, effects.uses
+                )
+                pending.append(index)
+        costs: dict[int, Cost] = {}
+        for index in sorted(needs)[:-1]:
+            costs[index] = self._effects[index].cost
+            for required in needs[index].required:
+                costs[index] |= costs[required]
+        kept = {end}
+        for index in sorted(needs, reverse=True):
+            if index in kept:
+                own = needs[index]
+                kept |= own.required | {i for i in own.optional if not costs[i] & own.optional[i]}
+        chain = [end]
+        while leads := [i for i in needs[chain[-1]].required if Cost.KERNEL_ONLY in costs[i]]:
+            chain.append(max(leads))
+        free = set().union(*(needs[index].free for index in kept))
+        left_out = {i for index in kept for i in needs[index].optional} - kept
+        return self._result(sorted(kept - {end}), free, chain[1:], sorted(left_out))
+
+    def _result(
+        self, kept: list[int], free: set[str], chain: list[int], left_out: list[int]
+    ) -> Slice:
+        binds: dict[str, list[Step]] = defaultdict(list)
+        doubtful, packages = set(), {}
+        for index in kept:
+            step, effects = self._steps[index], self._effects[index]
+            revises = bool(binds.keys() & effects.binds.keys())
+            if not self._is_sure(index) and (revises or self._alters_earlier(index)):
+                doubtful.add(step.run)
+            for name in effects.binds:
+                binds[name].append(step)
+            if not isinstance(step.statement.node, ast.Try):
+                packages |= dict.fromkeys(effects.packages, step)
+        steps = [self._steps[index] for index in kept]
+        tolerated = {s for s in steps if s.run in doubtful and s.ran in (Ran.PARTLY, Ran.UNKNOWN)}
+        kernel_only = [self._steps[index] for index in chain]
+        return Slice(
+            steps,
+            free,
+            dict(binds),
+            tolerated - {*kernel_only},
+            packages,
+            kernel_only,
+            [self._steps[index] for index in left_out],
         )
+
+    def _follow(self, step: Step, waiting: set[str]) -> None:
+        """A cell that was run again keeps only its last count: it is also put where it's needed."""
+        statement, variables = step.statement, self._reader.variables
+        while True:
+            effects = self._reader.read(statement.node) if statement.node else Effects()
+            lacking = effects.reads - variables.keys() - BUILT_IN - statement.binds
+            earlier = next(self._providers(step, lacking, waiting), None)
+            if earlier is None:
+                break
+            waiting.add(earlier.run)
+            for each in [it for it in self.history if it.run == earlier.run]:
+                ran = Ran.NO if step.ran is Ran.NO else each.ran
+                self._follow(replace(each, run=f"earlier {each.run}", ran=ran), waiting)
+        if statement.node is None:
+            effects.binds = {name: set() for name in statement.binds}
+        self._steps.append(step)
+        self._effects.append(effects)
+        index = len(self._steps) - 1
+        for name, value in effects.binds.items():
+            was_spare = all(self._steps[i].ran is Ran.NO for i, _ in self._bindings[name][-1:])
+            is_new = self._replaces(index, name) or (was_spare and self._is_plain(index, name))
+            self._bindings[name].append((index, value))
+            variables[name] = value if is_new else value | variables.get(name, set())
+
+    def _providers(self, user: Step, lacking: set[str], waiting: set[str]) -> Iterator[Step]:
+        for name in sorted(lacking):
+            steps = [it for it in self.binders.get(name, []) if it is not user and it.position]
+            above = [it for it in steps if it.position < user.position]
+            if user.ran in (Ran.YES, Ran.NO) or user.statement.is_definition:
+                above = above or steps
+            yield from (step for step in above if step.run not in waiting)
+
+    def _is_sure(self, index: int) -> bool:
+        """Whether it is known to have run to its end."""
+        if self._steps[index].ran is not Ran.UNKNOWN:
+            return self._steps[index].ran is not Ran.PARTLY
+        return all(_cannot_fail(self._steps[i].statement) for i in [index, *self._before(index)])
+
+    def _before(self, index: int) -> Iterator[int]:
+        """The earlier steps of its cell."""
+        run = self._steps[index].run
+        return (i for i in range(index) if self._steps[i].run == run)
+
+    def _replaces(self, index: int, name: str) -> bool:
+        statement = self._steps[index].statement
+        return name in statement.binds and _always_binds(statement) and self._is_sure(index)
+
+    def _revises(self, index: int) -> bool:
+        """Whether it changes what an earlier step made."""
+        binds = self._effects[index].binds
+        again = any(self._bindings[name][0][0] < index for name in binds)
+        return again or self._alters_earlier(index)
+
+    def _alters_earlier(self, index: int) -> bool:
+        effects = self._effects[index]
+        return (
+            not _always_binds(self._steps[index].statement)
+            and bool(effects.alters or effects.may_alter)
+        ) or not effects.binds
+
+    def _needs_of(self, index: int, reads: set[str], uses: Value) -> _Needs:
+        needs, seen, done = _Needs(), Value(), set[str]()
+        is_end = index == len(self._steps)
+        mentions = "" if is_end else self._steps[index].statement.source
+        if not is_end and self._effects[index].imports_own:
+            uses = uses | {self._reader.imported("sys.path"), self._reader.imported("os.chdir")}
+        pending, values = set(reads), set(uses)
+        while pending or values:
+            for name in pending:
+                values |= self._need_binding(needs, name, index)
+            done |= pending
+            functions = [it for it in reachable(values, seen) if it.code and _is_in_notebook(it)]
+            pending = {name for it in functions if it.code for name in names.globals_used(it.code)}
+            mentions += " ".join(_attributes(it.code) for it in functions)
+            pending, values = pending - done, set()
+        if "random" in mentions or any("random" in thing.origin for thing in seen):
+            seen |= {self._reader.imported(f"{it}.seed") for it in ("random", "numpy.random")}
+        for earlier in range(index):
+            self._need_change(needs, earlier, seen, done)
+        if not is_end and self._steps[index].ran is Ran.UNKNOWN and self._revises(index):
+            for earlier in self._before(index):  # an error there would have stopped it
+                if not _cannot_fail(self._steps[earlier].statement):
+                    needs.optional.setdefault(earlier, Cost.SLOW | Cost.KERNEL_ONLY)
+        return needs
+
+    def _need_binding(self, needs: _Needs, name: str, user: int) -> Value:
+        chain, values, first = list[int](), Value(), -1
+        for index, value in self._bindings.get(name, [])[::-1]:
+            if index >= user or (name in BUILT_IN and self._never_ran(index, user)):
+                continue
+            if chain and self._steps[index].ran is Ran.NO and self._is_plain(chain[-1], name):
+                break
+            chain.append(index)
+            values |= value
+            if self._replaces(index, name):
+                first = index
+                break
+        chain = [index for index in chain if not self._failed_to_bind(index, name)] or chain
+        main = next((index for index in chain if self._is_plain(index, name)), None)
+        if main is None and chain:
+            runnable = [i for i in chain if Cost.KERNEL_ONLY not in self._effects[i].cost]
+            main = (runnable or chain)[-1]
+        for index in chain:
+            if index == main:
+                needs.required.add(index)
+            else:
+                is_replaced = main is not None and index < main
+                needs.optional[index] = self._too_costly(index, in_doubt=is_replaced)
+        for index in range(first + 1, user):
+            if self._effects[index].binds_anything and not (chain and self._never_ran(index, user)):
+                is_only_hope = not chain and name not in BUILT_IN
+                needs.optional[index] = self._too_costly(index, in_doubt=not is_only_hope)
+        if not chain:
+            needs.free.add(name)
+        return values if chain else {*self._reader.unbound(name)}
+
+    def _need_change(self, needs: _Needs, index: int, things: Value, read: set[str]) -> None:
+        effects, step = self._effects[index], self._steps[index]
+        if not (altered := (effects.alters | effects.may_alter) & things):
+            return
+        imported = {thing.origin for thing in altered if thing.kind is Kind.IMPORTED}
+        if step.ran is Ran.NO and imported and "sys.path" not in imported:
+            return
+        surely = bool(effects.alters & things)
+        if surely and _changed_by_name(step.statement) in read and step.ran is not Ran.PARTLY:
+            needs.required.add(index)
+        else:
+            needs.optional[index] = self._too_costly(index, in_doubt=not surely)
+
+    def _too_costly(self, index: int, in_doubt: bool) -> Cost:
+        is_trial = not self._effects[index].reads.isdisjoint(self._answers)
+        return Cost.KERNEL_ONLY | (Cost.SLOW if in_doubt or is_trial else Cost.NONE)
+
+    def _is_plain(self, index: int, name: str) -> bool:
+        step = self._steps[index]
+        ran = step.ran is not Ran.PARTLY
+        return ran and name in step.statement.binds and _always_binds(step.statement)
+
+    def _failed_to_bind(self, index: int, name: str) -> bool:
+        step = self._steps[index]
+        return (
+            step.ran is Ran.PARTLY
+            and name in step.statement.binds
+            and _always_binds(step.statement)
+        )
+
+    def _never_ran(self, index: int, user: int) -> bool:
+        others = self._steps[user : user + 1] or self._steps[-1:]
+        return self._steps[index].ran is Ran.NO and others[0].ran is not Ran.NO
+
+
+def _is_in_notebook(thing: Thing) -> bool:
+    """Not in a helper file, whose globals are its own."""
+    return thing.outer is None or (not thing.outer.origin and _is_in_notebook(thing.outer))
+
+
+@lru_cache(4096)
+def _attributes(code: ast.AST) -> str:
+    return " ".join(node.attr for node in ast.walk(code) if isinstance(node, ast.Attribute))
+
+
+def _always_binds(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Import([alias]):  # `import scipy.signal` adds to `import scipy`
+            return bool(alias.asname)
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.ImportFrom() | ast.Delete():
+            return True
+    return statement.is_definition
+
+
+@lru_cache(4096)
+def _cannot_fail(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Import() | ast.ImportFrom() | ast.Pass() | None:
+            return True
+        case ast.FunctionDef() | ast.ClassDef() as node:
+            return not node.decorator_list
+        case ast.Assign([ast.Name()], value) | ast.Expr(value):
+            return not any(
+                isinstance(it, ast.Name | ast.BinOp | ast.Subscript) for it in ast.walk(value)
+            )
+    return False
+
+
+def _changed_by_name(statement: Statement) -> str:
+    """`TABLE`, for `TABLE["a"][0] = 1` or `TABLE.update(...)`."""
+    match statement.node:
+        case (
+            ast.Assign([target])
+            | ast.AugAssign(target)
+            | ast.Expr(ast.Call(ast.Attribute() as target))
+        ):
+            while isinstance(target, ast.Attribute | ast.Subscript):
+                target = target.value
+                if isinstance(target, ast.Name):
+                    return target.id
+    return ""

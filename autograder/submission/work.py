@@ -1,39 +1,28 @@
 """One learner's work on one lab: which code is graded for each answer, and their files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from autograder.checks import CodeFailed, Lab
 from autograder.submission import files as file_tools
+from autograder.submission import stamp
 from autograder.submission.cells import Cell, read_cells
-from autograder.submission.files import EXCHANGE_FILES, Files, as_text, nearest_first
-from autograder.submission.slicing import NameClash, Notebooks
-from autograder.submission.statements import Statement, statements
+from autograder.submission.files import EXCHANGE_FILES, LAST_RUN, Files, as_text, nearest_first
+from autograder.submission.history import Step
+from autograder.submission.last_run import read_records
+from autograder.submission.notebooks import Notebooks
+from autograder.submission.program import Program
+from autograder.submission.slicing import Trace
+from autograder.submission.statements import bare, statements
 
-
-@dataclass(frozen=True)
-class Program:
-    """The code that defines an answer: a whole file, or statements from notebooks."""
-
-    module_name: str
-    origin: str
-    pieces: Sequence[Statement]
-    is_stub: bool
-
-    @property
-    def text(self) -> str:
-        return "\n\n\n".join(piece.source for piece in self.pieces)
+_WRITES_FILE = re.compile(r"\s*%%(?:write)?file +(\w[\w-]*\.\w+) *\n(.*)", re.DOTALL)
 
 
 class Work:
-    """The rule: the exported file is graded; what it lacks is taken from the notebooks.
+    """The rule: the exported file is graded; what it lacks is taken from the notebooks."""
 
-    `live` are the cells that a running kernel has executed. They outrank the saved notebooks.
-    """
-
-    def __init__(self, lab: Lab, submitted: Files, live: Sequence[Cell] = ()) -> None:
+    def __init__(self, lab: Lab, submitted: Files) -> None:
         self.lab = lab
         self._all, self.damaged_archives = file_tools.unpack(submitted)
         self.damaged_notebooks: list[str] = []
@@ -45,12 +34,20 @@ class Work:
                 self.notebooks[name] = read_cells(name, self._all[name])
             except ValueError:
                 self.damaged_notebooks.append(name)
-        self.code = Notebooks([live, *self.notebooks.values()])
+        for cell in (cell for cells in self.notebooks.values() for cell in cells[::-1]):
+            if cell.is_code and (written := _WRITES_FILE.fullmatch(cell.source)):
+                beside = PurePosixPath(cell.notebook).with_name(written[1])
+                self._all.setdefault(beside.as_posix(), written[2].encode())
+        records = [self._all.pop(name) for name in self._named(LAST_RUN)]
+        self.code = Notebooks(
+            lab, self.notebooks, self._all, read_records(next(iter(records), None))
+        )
         self.module_path = self._find_module()
+        self._programs: dict[str, list[Program]] = {}
 
     @cached_property
     def files(self) -> Files:
-        """What the sandbox gets: the files beside the module, less notebooks."""
+        """The files beside the module, less notebooks."""
         anchor = self.module_path or next(iter(self.notebooks), "")
         root = PurePosixPath(anchor).parent
         found = {
@@ -66,9 +63,26 @@ class Work:
             if name not in EXCHANGE_FILES
         }
 
+    @cached_property
+    def sandbox_files(self) -> Files:
+        """Code goes without comments and layout: they pick no seed, so nothing may read them."""
+        return {
+            name: bare(content.decode())[0].encode() if name.endswith(".py") else content
+            for name, content in self.files.items()
+        }
+
     @property
     def is_empty(self) -> bool:
-        return not (self.notebooks or self._all.keys() - set(EXCHANGE_FILES))
+        return not (self.notebooks or self.code.records or self._all.keys() - set(EXCHANGE_FILES))
+
+    @cached_property
+    def module(self) -> Trace | None:
+        return self.code.file_trace(self.module_path) if self.module_path else None
+
+    @cached_property
+    def module_is_edited(self) -> bool:
+        """Whether it is anything but an export as that was written."""
+        return bool(self.module_path and not stamp.is_intact(as_text(self._all[self.module_path])))
 
     def file(self, name: str) -> bytes | None:
         """A result file: the one beside the module, or else the nearest of that name."""
@@ -76,14 +90,19 @@ class Work:
 
     def program(self, name: str) -> Program:
         """Raises CodeFailed when nothing defines the name."""
-        in_file = self._from_file(name)
-        if in_file and not in_file.is_stub:
-            return in_file
-        in_notebooks = self._from_notebooks(name)
-        if program := in_notebooks or in_file or self._from_file(name, unseen=True):
-            return program
-        place = self.lab.module if name in self.lab.exports else "the notebooks"
-        raise CodeFailed("not written", f"`{name}` is not written yet: it isn't in {place}.")
+        return self.programs(name)[0]
+
+    def programs(self, name: str) -> list[Program]:
+        """The one that is graded, then any that stands in if it can't be loaded."""
+        if name not in self._programs:
+            try:
+                self._programs[name] = self._find_programs(name)
+            except RecursionError as error:
+                raise CodeFailed("exception", f"`{name}` is too deeply nested to read.") from error
+        if not self._programs[name]:
+            place = self.lab.module if name in self.lab.exports else "the notebooks"
+            raise CodeFailed("not written", f"`{name}` is not written yet: it isn't in {place}.")
+        return self._programs[name]
 
     def origins(self) -> list[str]:
         """Which code is graded for each answer, in words."""
@@ -94,27 +113,35 @@ class Work:
             except CodeFailed as failure:
                 notes.append(failure.message)
                 continue
-            state = "is not written yet in" if program.is_stub else "is graded from"
-            notes.append(f"`{name}` {state} {program.origin}.")
-        return notes + self.overruled()
+            state = "is not written yet in" if name in program.unwritten else "is graded from"
+            notes += [f"`{name}` {state} {program.origin}.", *self.rivals(name), *program.warnings]
+        return list(dict.fromkeys(notes))
 
-    def overruled(self) -> list[str]:
-        """A note for each answer whose notebook version differs from the file's, and loses."""
-        return [
-            f"`{name}` differs between {other.cell.notebook} and {self.module_path};"
-            f" the one in {self.module_path} is graded."
-            for name in self.lab.graded_names
-            if (filed := self._in_file(name)) and (other := self.code.definition(name))
-            if not (filed.is_stub or other.is_stub or other.is_import)
-            and filed.meaning != other.meaning
-        ]
+    def rivals(self, name: str, unsaved_too: bool = True) -> list[str]:
+        """Where versions of an answer compete, a note that says which is graded."""
+        filed, own = self._in_file(name), self.code.definition(name)
+        if not (own and self.code.is_written(name)):
+            return []
+        if filed and not filed.statement.is_stub and _differ(filed, own):
+            path = self.module_path
+            return [
+                f"`{name}` differs between {own.notebook} and {path}; the one in {path} is graded."
+            ]
+        saved = self.code.versions(name)
+        others = ", ".join(step.place for step in saved if _differ(step, own))
+        if not others or (len(saved) == 1 and not unsaved_too):
+            return []
+        used = next((step.place for step in saved if not _differ(step, own)), None)
+        used = f"the one in {used}" if used else f"the one that was run last ({own.place})"
+        return [f"`{name}` has another version in {others}; {used} is graded."]
 
     def fingerprint(self) -> str:
         """Changes whenever anything that the sandbox can see changes, and only then."""
-        seen = dict(self.files)
+        seen = dict(self.sandbox_files)
         for name in self.lab.graded_names:
             try:
-                seen[f"/{name}"] = self.program(name).text.encode()
+                texts = [bare(program.text)[0] for program in self.programs(name)]
+                seen[f"/{name}"] = "\0".join(texts).encode()
             except CodeFailed:
                 continue
         return file_tools.digest(seen)
@@ -126,58 +153,52 @@ class Work:
         """The file of the right name; failing that and the notebooks, any that has the answer."""
         if exact := self._named(self.lab.module):
             return exact[0]
-        written = (self.code.definition(name) for name in self.lab.exports)
-        if any(found and not found.is_stub and not found.is_import for found in written):
+        if any(map(self.code.is_written, self.lab.exports)):
             return None
-        scripts = nearest_first(name for name in self._all if name.lower().endswith(".py"))
-        for name in scripts:
-            defined = statements(Cell(name, 0, as_text(self._all[name])))
-            if any(statement.binds & set(self.lab.exports) for statement in defined):
+        for name in nearest_first(name for name in self._all if name.lower().endswith(".py")):
+            if any(it.binds & set(self.lab.exports) for it in statements(as_text(self._all[name]))):
                 return name
         return None
 
-    @cached_property
-    def _module(self) -> Cell:
-        source = as_text(self._all[self.module_path]) if self.module_path else ""
-        return Cell(self.module_path or "", 0, source)
+    def _in_file(self, name: str) -> Step | None:
+        return self.module.binders.get(name, [None])[-1] if self.module else None
 
-    @cached_property
-    def _module_statements(self) -> list[Statement]:
-        return statements(self._module)
-
-    def _in_file(self, name: str) -> Statement | None:
-        return next((s for s in reversed(self._module_statements) if name in s.binds), None)
-
-    def _from_file(self, name: str, unseen: bool = False) -> Program | None:
-        """`unseen` tries an export that only running can find, as after `from x import *`."""
-        definition = self._in_file(name)
-        if not (definition or (unseen and self.module_path and name in self.lab.exports)):
-            return None
-        whole = Statement(self._module, 1, self._module.source, frozenset([name]))
-        stem = PurePosixPath(self.lab.module).stem
-        return Program(
-            stem, self._module.notebook, [whole], bool(definition and definition.is_stub)
+    def _find_programs(self, name: str) -> list[Program]:
+        filed, own = self._in_file(name), self.code.definition(name)
+        if filed and not filed.statement.is_stub:
+            program = self._from_file(name)
+            if self.module_is_edited or not self.code.is_written(name):
+                return [program]
+            # One answer that can't be loaded, or was exported too early, mustn't fail the others.
+            other = self._from_notebooks(name)
+            return [other] if program.is_stub and not other.is_stub else [program, other]
+        if own:
+            return [self._from_notebooks(name)]
+        # Only running it can find a name that came by `from x import *`.
+        return (
+            [self._from_file(name)] if filed or (self.module and name in self.lab.exports) else []
         )
 
-    def _from_notebooks(self, name: str) -> Program | None:
-        definition = self.code.definition(name)
-        if definition is None:
-            return None
-        imports = {
-            other: Statement(
-                self._module, 1, f"from {filed.module_name} import {other}", frozenset()
-            )
+    def _from_file(self, name: str) -> Program:
+        assert self.module and self.module_path
+        text, own = as_text(self._all[self.module_path]), self.module.slice([name])
+        program = Program(PurePosixPath(self.lab.module).stem, self.module_path, text)
+        has_star = "*" in self.module.binders
+        return self.code.describe(program, [name], [own], set() if has_star else own.free)
+
+    def _from_notebooks(self, name: str) -> Program:
+        filed = [
+            other
             for other in self.lab.graded_names
-            if (filed := self._from_file(other)) and not filed.is_stub
-        }
-        try:
-            pieces = self.code.needed_for([name], imports)
-        except NameClash as clash:
-            raise CodeFailed("name clash", str(clash)) from clash
-        except RecursionError as error:
-            raise CodeFailed(
-                "exception", f"`{name}` rests on too long a chain of names."
-            ) from error
-        graded = {name, *self.lab.graded_names}
-        is_stub = any(piece.is_stub and piece.binds & graded for piece in pieces)
-        return Program("answer", definition.cell.notebook, pieces, is_stub)
+            if (step := self._in_file(other)) and not step.statement.is_stub and other != name
+            if self.module_is_edited or not self.code.is_written(other)
+        ]
+        return self.code.program([name], filed)
+
+
+def _differ(first: Step, second: Step) -> bool:
+    """A helper's name may have been changed on export, to keep two notebooks' apart."""
+    if not (first.statement.is_definition and second.statement.is_definition):
+        return False
+    one, other = (re.sub(r"_\d+\b", "", step.statement.meaning) for step in (first, second))
+    return one != other and None not in (first.statement.node, second.statement.node)

@@ -2,41 +2,51 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
-from autograder.catalog import lab_names
-from autograder.checks import CodeFailed, Lab
-from autograder.submission.cells import Cell
-from autograder.submission.slicing import Notebooks
+from autograder.catalog import find_lab, lab_names
+from autograder.paths import NOTEBOOKS
+from autograder.sandbox.box import Box
+from autograder.sandbox.child import SandboxError
+from autograder.submission.files import read_files
+from autograder.submission.stamp import stamped
 from autograder.submission.work import Work
+from autograder.testing import grade_code
+from tests.autograder.shells import cell, notebook, session
 
 LAB = "lab1-turns"
 GROUP = "def group_segments(segments, gap_s):\n    return {}"
 
 
+OPEN = f"from autograder.notebook import open_lab\nlab = open_lab({LAB!r})"
+DELAYS = """def turn_delays(found, truth, gap_s):
+    return [a[END] + gap_s - b[END] for a, b in zip(found, truth)]"""
+
+
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch):
+    (tmp_path / LAB).mkdir()
+    monkeypatch.chdir(tmp_path / LAB)
+    return tmp_path / LAB
+
+
+@pytest.fixture
+def run(folder):
     """Runs a cell in an IPython shell that has opened lab 1, and gives its value."""
-    monkeypatch.chdir(tmp_path)
-    main = sys.modules["__main__"]
-    shell = InteractiveShell.instance(config=Config(HistoryManager={"hist_file": ":memory:"}))
+    with session() as run_cell:
+        run_cell(OPEN)
+        yield run_cell
 
-    def run_cell(source):
-        result = shell.run_cell(source, store_history=True)
-        result.raise_error()
-        return result.result
 
-    run_cell(f"from autograder.notebook import open_lab\nlab = open_lab({LAB!r})")
-    yield run_cell
-    InteractiveShell.clear_instance()
-    sys.modules["__main__"] = main
+def graded(name, *args):
+    exec(Work(find_lab(LAB), read_files(Path.cwd())).program(name).text, names := {})
+    return names[name](*args)
 
 
 def test_edits_to_the_exported_file_are_used_and_never_overwritten(run, capsys):
@@ -71,47 +81,108 @@ def test_the_self_check_warns_of_the_librarys_answer(run):
     assert "earns no points" in shown.html and float(shown.text) == 0
 
 
+def test_an_older_version_never_replaces_a_newer_one(folder):
+    saved = folder / "3.ipynb"
+    saved.write_bytes(notebook([cell(GROUP.format(1), 2)]))
+    for cells in ([GROUP.format(2)], ["def silero_segments(samples): return []", "lab.export()"]):
+        with session() as run:
+            for source in (OPEN, *cells):
+                run(source)
+        assert graded("group_segments", [], 0) == 2
+    saved.write_bytes(notebook([cell(GROUP.format(3), 2)]))  # edited elsewhere
+    with session() as run:
+        run(OPEN + "\nlab.export()")
+    assert graded("group_segments", [], 0) == 3 and graded("silero_segments", []) == []
+
+
+@pytest.mark.parametrize(("saved_at", "value"), [(0, 2), (2**32, 1)])
+def test_a_module_from_the_first_release_is_newer_than_what_was_saved_before(run, saved_at, value):
+    Path("3.ipynb").write_bytes(notebook([cell(GROUP.format(1), 2)]))
+    Path("turns.py").write_text(stamped(GROUP.format(2)))
+    os.utime("3.ipynb", (saved_at, saved_at))
+    run("lab.export()")
+    assert graded("group_segments", [], 0) == value
+
+
+def test_the_missing_piece_is_named_with_its_notebook(run, folder, capsys):
+    shutil.copytree(NOTEBOOKS / LAB, folder, dirs_exist_ok=True)
+    run("silero_segments = lab.answer('silero_segments')")
+    run("def detect_turns(samples, sr, gap_s): return silero_segments(samples)")
+    told = "needs `silero_segments` in 2-find-the-speech.ipynb, which is not written yet"
+    assert run("lab.ready('detect_turns')") is False and told in capsys.readouterr().out
+    assert "silero_segments</code> in 2-find-the" in run("lab.check('turns_call_a')").html
+
+
 @pytest.mark.parametrize(
-    ("cells", "value"),
+    ("cells", "score", "says"),
     [
-        (["K = 1\ndef f(): return K", "K = 2"], 1),
-        (["def f(): return K", "K = 1", "K = 2"], 2),
-        (["K = 1", "def f(): return K", "for K in range(5): plot(K)"], 1),
-        (["K = {1}", "K = K | {2}", "K.add(3)", "K |= {4}", "def f(): return len(K)"], 4),
-        (["K = {}\nfor i in range(3): K[i] = i", "def f(): return len(K)"], 3),
-        (["def f(n=3): return n and f(n - 1) + 1"], 3),
-        (["def f(): return g(2)", "def g(n): return n and h(n)", "def h(n): return g(n - 1)"], 0),
-        (["from math import *", "def f(): return floor(pi)"], 3),
-        (["import os.path", "import os", "def f(): return os.path.basename('a/b')"], "b"),
-        (["a = 'é'; K = 5; boom()", "def f(): return K"], 5),
+        (["END = 1", DELAYS, "def group_segments(:"], 5, ""),
+        (["END = 1", DELAYS, "def turn_delays(:"], 5, "cell [4] has a syntax error"),
+        (["def turn_delays(a):\n    return ("], 0, "line 2: <code>return (</code>"),
         (
-            ["import functools\n@functools.cache\ndef f():\n return 1\n raise NotImplementedError"],
-            1,
+            ["from voicekit.paths import FIXTURES", "END = len(list(FIXTURES.iterdir()))", DELAYS],
+            0,
+            "cell [3], line 1: <code>END = len(",
         ),
-        (
-            ["try:\n import nothing\nexcept ImportError:\n nothing = 7", "def f(): return nothing"],
-            7,
-        ),
-        (["samples = load('missing')", "def f(samples=2): return samples"], 2),
-        (["def f(): return 1", "f = lab.answer('f')", "from turns import f"], 1),
+        (["END = 1", DELAYS, "if lab:\n    END = 0"], 5, "cell [4], line 1: <code>if lab:"),
+        (["import pytest", "END = int(bool(pytest))", DELAYS], 5, "may not have <code>pytest"),
     ],
 )
-def test_an_answer_is_taken_with_what_it_needs_and_no_more(cells, value):
-    code = Notebooks([[Cell("a", number, source) for number, source in enumerate(cells, 1)]])
-    exec("\n".join(piece.source for piece in code.needed_for(["f"])), scope := {})
-    assert scope["f"]() == value
+def test_a_check_names_the_line_that_keeps_an_answer_from_being_graded(run, cells, score, says):
+    for source in cells:
+        run.run(source)
+    shown = run("lab.check('turn_delays')")
+    assert float(shown.text) == score and says in shown.html
+    assert says or "Before you submit" not in shown.html
 
 
-def test_a_name_with_two_meanings_is_reported_not_guessed():
-    def notebook(source):
-        return json.dumps({"cells": [{"cell_type": "code", "source": source}]}).encode()
+def test_an_answer_that_cannot_load_costs_no_other_its_marks(run):
+    run("from autograder.testing import solution")
+    run(run(f"solution({LAB!r})"))
+    Path("../notes.txt").write_text("outside the lab's folder")
+    run("LIMIT = len(open('../notes.txt').read())")
+    run("def silero_segments(samples): return [] * LIMIT")
+    assert "✔" in run("lab.check('group_segments')").html
+    assert "only the files in the lab" in run("lab.check('silero_segments')").html
 
-    files = {
-        "1.ipynb": notebook("K = 1\ndef g(): return K"),
-        "2.ipynb": notebook("K = 2\ndef f(): return g() + K"),
-    }
-    with pytest.raises(CodeFailed, match="`K` means one thing"):
-        Work(Lab("lab", "", "m.py", ("f",), ()), files).program("f")
+
+def test_an_answer_that_a_check_stopped_is_not_left_to_run_in_the_kernel(run, capsys):
+    run("def turn_delays(*args):\n    kept = []\n    while True: kept.append(bytes(10**6) + b'x')")
+    assert "of memory" in run("lab.check('turn_delays')").html
+    assert run("lab.ready('turn_delays')") is False
+    assert isinstance(run.run("turn_delays()").error_in_exec, KeyboardInterrupt)
+    assert "Stopped: `turn_delays`" in capsys.readouterr().err
+    run("END = 1\n" + DELAYS)
+    assert run("lab.ready('turn_delays')") is True
+
+
+def test_validate_is_told_what_is_unwritten(run, monkeypatch, capsys):
+    monkeypatch.setenv("NBGRADER_VALIDATING", "1")
+    stub = "def share():\n    raise NotImplementedError()"
+    cells = [cell(stub, id="answer-share"), cell("lab.check('added')", id="added")]
+    Path("1.ipynb").write_bytes(notebook(cells))
+    for check_id in ("turn_delays", "added"):
+        run(f"lab.check({check_id!r})")
+        assert "is not written yet" in capsys.readouterr().err
+    run("def share(): return 1\nlab.check('added')")
+    assert not capsys.readouterr().err
+
+
+def test_a_check_shows_progress_in_every_lab(run, folder):
+    (folder.parent / "lab2-endpointing").mkdir()
+    page = run(f"END = 1\n{DELAYS}\nlab.check('turn_delays')").html
+    assert f"1 of {len(find_lab(LAB).checks)} checks, 5 of 90 points" in page
+    assert "lab2-endpointing" in page and "no check run yet" in page
+
+
+def test_a_sandbox_that_fails_is_the_graders_error(monkeypatch):
+    def refuse(box):
+        raise SandboxError("No space left on device")
+
+    grade_code(LAB, "", only=[])  # chooses a back end
+    monkeypatch.setattr(Box, "start_check", refuse)
+    report = grade_code(LAB, "END = 1\n" + DELAYS, only=["turn_delays"])
+    assert report.status == "grader_error" and report["turn_delays"].pending
 
 
 def test_start_never_overwrites_and_check_shows_every_lab(tmp_path, voicecourse, right_files):

@@ -11,7 +11,6 @@ import psutil
 import pytest
 
 from autograder.classroom.batch import grade_class
-from autograder.classroom.results_store import read_result
 from autograder.submission.files import digest, read_files
 
 LAB = "lab1-turns"
@@ -278,6 +277,10 @@ def graded(new_course, right_files, submit, tmp_path_factory):
         p for p in psutil.Process().children(recursive=True) if "Runner" in str(p.cmdline())
     ]
     return course
+
+
+def read_result(folder):
+    return json.loads((folder / "result.json").read_text())
 
 
 def fingerprints(course):

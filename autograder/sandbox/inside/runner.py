@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from . import confine, wire
 from .off_limits import LibraryAnswer
+from .packing import unpacked
 
 _KEPT_OUTPUT = 2000
 _end_process = os._exit
@@ -46,6 +47,7 @@ class Runner:
         self.replies = os.fdopen(os.dup(1), "wb")
         self.objects: dict[str, Any] = {}
         self.output = Output(0)
+        self.folder, self.module = str(Path.cwd()), types.ModuleType("none")
 
     def serve(self) -> None:
         self.shut_in(**self.receive())
@@ -95,6 +97,7 @@ class Runner:
         self.output.count = 0
 
     def load(self, name: str, module_name: str, pieces: list[tuple[str, str]]) -> None:
+        self.forget_helpers()
         module = sys.modules[module_name] = types.ModuleType(module_name)
         module.__file__ = str(Path(f"{module_name}.py").resolve())
         for filename, source in pieces:
@@ -103,7 +106,24 @@ class Runner:
             exec(compile(source, filename, "exec", flags), vars(module))
         if not hasattr(module, name):
             raise NotImplementedError
-        self.objects[name] = getattr(module, name)
+        self.objects[name], self.module = getattr(module, name), module
+
+    def forget_helpers(self) -> None:
+        """What loading an answer does to the learner's other files must not be done twice."""
+        os.chdir(self.folder)
+        for name, module in list(sys.modules.items()):
+            path = vars(module).get("__file__") if type(module) is types.ModuleType else None
+            if isinstance(path, str) and path.startswith(self.folder):
+                del sys.modules[name]
+
+    def state(self, name: str) -> list[tuple[str, str]]:
+        """Of the answer that was loaded last."""
+        from .state import State  # only a self-check asks
+
+        return list(State(name, vars(self.module)).digests)
+
+    def push(self, key: str, method: str, args: list[Any]) -> Any:
+        return wire.plain(getattr(self.objects[key], method)(*map(unpacked, args)))
 
     def call(self, target: Any, method: str, args: Any, kwargs: Any, keep_as: str) -> Any:
         def found(value: Any) -> Any:

@@ -1,0 +1,257 @@
+"""An answer has the same value in IPython as in the code that is graded."""
+
+import random
+import sys
+import types
+
+import pytest
+
+from autograder.checks import Lab
+from autograder.kernel import Kernel
+from autograder.live_work import LiveWork
+from autograder.submission.files import read_files
+from autograder.submission.work import Work
+from tests.autograder.shells import cell, notebook, session
+
+LAB = Lab("lab", "A lab", "module.py", ("f", "g"), ())
+SETUP = """\
+import functools, heapq, random, collections, dataclasses
+import numpy as np
+N, M, L, D, S, A = 1, 2, [3], {'a': {'b': 4}}, {5}, np.zeros(3)
+class K:
+    shared = [0]
+    def __init__(self): self.n, self.seen = 0, []
+    def use(self, n): self.n = n; return self
+    def note(self, n): self.seen.append(n)
+    @classmethod
+    def share(cls, n): cls.shared.append(n)
+k, HOOKS, rng, it = K(), [], np.random.default_rng(1), iter(range(999))
+def h(x=0): return x + M
+"""
+PARTS = "N M list(L) str(D) sorted(S) A.tolist() k.n list(k.seen) list(K.shared) h()"
+PARTS += " [x()for(x)in(HOOKS)]"
+# `@` stands for a number.
+CELLS = [
+    "N = @",
+    "N += @",
+    "M = N * @",
+    "N, M = M, N",
+    "if N % 2:\n    M = @\nelse:\n    N = @",
+    "for N in range(3): M += N",
+    "while N < 40: N += 9",
+    "b = L\nb.append(@)",
+    "pair = (L, D)\npair[0].append(@)",
+    "L = L + [@]",
+    "L[:] = [@, @]",
+    "c = list(L)\nc.append(@)",
+    "add = L.append\nadd(@)",
+    "x = L.pop() if len(L) > 1 else 0",
+    "[L.append(n) for n in range(2)]",
+    "list(map(L.append, [@]))",
+    "heapq.heappush(L, @)",
+    "D['a']['b'] = @",
+    "inner = D.get('a')\ninner['c'] = @",
+    "for v in D.values(): v.update(z=@)",
+    "D.setdefault('a', {})['q'] = @",
+    "S |= {@}",
+    "S = {n + 1 for n in S}",
+    "A[1] = @",
+    "view = A[1:]\nview += @",
+    "np.add(A, @, out=A)",
+    "A.reshape(3, 1)[0, 0] = @",
+    "k.use(@)",
+    "same = k.use(@).use(@)",
+    "k.note(@)",
+    "other = K()\nother.note(@)",
+    "k.share(@)",
+    "K.shared = [@]",
+    "setattr(k, 'n', @)",
+    "class K(K):\n    shared = [@]",
+    "def change(into, n=@): into.append(n)\nchange(L)",
+    "def set_up():\n    global N\n    N = @\nset_up()",
+    "def outer():\n    def inner(): S.add(@)\n    return inner\nouter()()",
+    "def hook(fn):\n    HOOKS.append(fn)\n    return fn\n$hook\ndef one(): return N + @",
+    "def twice(fn):\n    $functools.wraps(fn)\n    def inner(*a): return 2 * fn(*a)\n"
+    "    return inner\nh = twice(h)",
+    "def h(x=N): return x + @",
+    "h = functools.partial(lambda a, x=0: a + x, @)",
+    "HOOKS.append(lambda n=M: n)",
+    "N = 0\ndel N\nN = @",
+    "D['x'] = @\ndel D['x']",
+    "from math import *\nN = floor(pi) + @",
+    "try:\n    import no_such_package\nexcept ImportError:\n    M = @",
+    "try:\n    N = @\n    1 / 0\n    N = @\nexcept ZeroDivisionError as error:\n    M = @",
+    "match L:\n    case [N, *_]: pass",
+    "print(N := @)",
+    "%time N = @",
+    "%%time\nM = @\nL.append(M)",
+    "%%capture\nS.add(@)",
+    "?zip\nN = @",
+    "\n\n  N = @\n  M = @",
+    "N = @\n1 / 0\nN = @",
+    "L.append(@)\nraise ValueError\nL.append(@)",
+    "M = typo",
+    "\nassert N < 0\nM = @",
+    "for n in (@, 0, @): L.append(9 // n)",
+    "N = (@",
+    "random.seed(@)\nrandom.random()\nN = random.randrange(99)",
+    "np.random.seed(@)\nnp.random.shuffle(L)",
+    "skipped = rng.normal()",
+    "M = int(rng.integers(99))",
+    "next(it)",
+    "N = next(it)",
+    "globals()['N'] = @",
+    "exec('M = @')",
+    "if __name__ == '__main__':\n    N = @",
+    "%run helpers.py",
+    "import helpers\nhelpers.grow(L)",
+    "print(len(L), sorted(S), D.items(), h(@))",
+]
+NOTEBOOKS = 20
+HELPERS = "M = 77\ndef grow(into):\n    into.append(78)\n"
+
+
+def value_of(program, name="f"):
+    module = sys.modules["answer"] = types.ModuleType("answer")
+    print(program.text)  # shown if the test fails
+    exec(program.text, vars(module))
+    return getattr(module, name)()
+
+
+def generated(seed):
+    rng = random.Random(seed)
+    cells = [*CELLS[seed % NOTEBOOKS :: NOTEBOOKS], *rng.choices(CELLS, k=8)]
+    cells.append(f"def f(): return {', '.join(rng.sample(PARTS.split(), 8))}")
+    rng.shuffle(cells)
+    numbered = ("".join(str(rng.randrange(1, 60)) if c == "@" else c for c in it) for it in cells)
+    return [SETUP, *(source.replace("$", "@") for source in numbered)]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "helpers.py").write_text(HELPERS)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    sys.modules.pop("helpers", None)
+
+
+@pytest.mark.parametrize("seed", range(NOTEBOOKS))
+def test_a_generated_notebook_is_graded_as_it_ran(seed, folder):
+    rng, sources = random.Random(seed), generated(seed)
+    with session() as run:
+        kernel = Kernel.of(run.shell)
+        kernel.after_cell = LiveWork(LAB, folder, kernel).note_cell
+        for source in sources:
+            run.run(source)
+        expected, saved = run.shell.user_ns["f"](), [*run.cells, cell("N = M = -1\nL.clear()")]
+        for source in rng.choices(sources[1:], k=3):  # no saved notebook can show these
+            run.run(source)
+        expected_at_last = run.shell.user_ns["f"]()
+    rng.shuffle(saved)
+    without_outputs = [cell(it["source"], it["execution_count"]) for it in saved]
+    for cells in (saved, without_outputs):
+        work = Work(LAB, {"1.ipynb": notebook(cells), "helpers.py": HELPERS.encode()})
+        assert value_of(work.program("f")) == expected
+    for program in Work(LAB, {**read_files(folder), "1.ipynb": notebook(saved)}).programs("f"):
+        assert value_of(program) == expected_at_last
+
+
+def work_of(*notebooks):
+    def cells(sources):
+        return [cell(it, n) if isinstance(it, str) else it for n, it in enumerate(sources, 1)]
+
+    return Work(LAB, {f"{n}.ipynb": notebook(cells(it)) for n, it in enumerate(notebooks, 1)})
+
+
+@pytest.mark.parametrize(
+    "scratch",
+    [
+        "while True: f()",
+        "while True:\n    WORDS.add('x')",
+        "import time\nfor _ in range(10**9): f(); time.sleep(1)",
+        "import pandas\npandas.Series(sorted(WORDS)).plot()",
+        "import matplotlib.pyplot as plt\nplt.plot(TABLE)\nplt.title(str(WORDS))",
+        "from voicekit.calls import build_call\nfor w in build_call(1).words: Counter().push(w)",
+        "if lab.ready('f'):\n    display(f(), Counter().push('um'), TABLE.mean())",
+        "files = !ls\nprint(files, len(WORDS))",
+        "noise = np.random.randn(10**9) * TABLE[0]",
+        "%timeit f()",
+    ],
+)
+def test_trials_stay_out_of_the_module(scratch):
+    answer = [
+        "import numpy as np",
+        "WORDS = {'um'}\nTABLE = np.ones(2)",
+        "class Counter:\n    def __init__(self):\n        self.words, self.known = [], WORDS\n"
+        "    def push(self, word):\n        self.words.append(word in self.known)",
+        "def f():\n    return len(WORDS), TABLE.sum(), Counter()",
+    ]
+    assert work_of([*answer, scratch]).program("f").text == "\n\n\n".join(answer) + "\n"
+
+
+def answer_cell(source, count):
+    return cell(source, count, id="answer-f")
+
+
+OLD, NEW = "def f(): return 0", "def f(): return 1"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [cell(OLD, 41), answer_cell(NEW, 3)],
+        [answer_cell(NEW, 3), cell(OLD, 41)],
+        ["import os", cell("pass", 2), answer_cell(NEW, 2), cell(OLD, 3)],
+        [answer_cell(OLD, 3), cell(NEW, 4)],
+        [answer_cell(OLD, 3), cell("lab.check('f')", 42), cell(NEW, 41)],
+        [cell(NEW, 2), cell(OLD, 1)],
+        [cell(NEW, 1), cell(OLD)],
+    ],
+)
+def test_of_two_versions_the_newer_is_graded_and_named(cells):
+    work = work_of(cells)
+    assert value_of(work.program("f")) == 1
+    used = next(n for n, it in enumerate(cells, 1) if NEW in str(it))
+    assert f"the one in 1.ipynb, cell {used} is graded" in " ".join(work.origins())
+
+
+@pytest.mark.parametrize(
+    "notebooks",
+    [
+        [[cell("import math", 9), cell("K = math.floor(1.5)", 2), cell("def f(): return K", 3)]],
+        [[cell("K = 1"), "def f(): return K"]],
+        [["K = 1", "def f(): return abs(K)", cell("abs = None")]],
+        [["import os.path", "import os", "def f(): return len(os.path.basename('a/b'))"]],
+        [[NEW, "f = lab.answer('f')", "from module import f"]],
+        [
+            ["K = 3\ndef g(): return K", "max = 0"],
+            ["K = 2\ng = lab.answer('g')", "def f(): return g() - K"],
+        ],
+        [
+            ["min = 1\ndef g(): return min"],
+            ["from module import g as h\ndef f(): return min(h(), 2)"],
+        ],
+        [["def helper(): return 1"], ["def f(): return helper()"]],
+        [["K = 1"], ["K = 0", "%run 1.ipynb", "def f(): return K"]],
+        [["def f(): return 1\nbreak\ndef f(): return 0"]],
+    ],
+)
+def test_what_an_answer_needs_is_found_wherever_it_is(notebooks):
+    assert value_of(work_of(*notebooks).program("f")) == 1
+
+
+def test_comments_and_layout_change_no_seed_and_never_reach_the_sandbox():
+    def work(code):
+        return Work(LAB, {"module.py": code.encode(), "1.ipynb": notebook([cell(code)])})
+
+    plain, dressed = work(NEW), work('# secret\n\ndef f():\n    "secret"\n    return (1)  # secret')
+    assert plain.fingerprint() == dressed.fingerprint() != work(OLD).fingerprint()
+    assert b"secret" not in dressed.sandbox_files["module.py"]
+
+
+def test_tangled_code_is_read_in_bounded_time():
+    calls = [
+        f"def h{n}(x): return [h{n + 1}(x.a), h{n + 1}([x]), h{n + 1}(x.b())]" for n in range(60)
+    ]
+    assert "def f" in work_of(["L = []", *calls, "h0(L)", "def f(): return L"]).program("f").text
