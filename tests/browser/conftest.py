@@ -13,9 +13,16 @@ from voicekit.calls import Tape, bank
 
 expect.set_options(timeout=PATIENCE_MS / 2)
 
-# Notes what the page plays, since there is nobody to hear it.
+# Notes what the page opens and plays, since there is nobody to hear it.
 _SPY = """{
     window.played = [];
+    window.microphones = [];
+    const open = MediaDevices.prototype.getUserMedia;
+    MediaDevices.prototype.getUserMedia = async function (wanted) {
+        const stream = await open.call(this, wanted);
+        microphones.push(...stream.getTracks());
+        return stream;
+    };
     const {start, connect} = AudioBufferSourceNode.prototype;
     AudioBufferSourceNode.prototype.connect = function (node, ...rest) {
         this.volume ??= node.gain?.value;

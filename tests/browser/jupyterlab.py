@@ -130,6 +130,11 @@ class Lab:
     def run_all(self):
         self.command("notebook:run-all-cells")
 
+    def lose_kernel(self, how):
+        """`how` is "restart" or "shutdown"."""
+        session = "jupyterapp.shell.currentWidget.sessionContext"
+        self.page.evaluate(f"{session}.{'restartKernel' if how == 'restart' else how}()")
+
     def theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
         self.page.wait_for_function(f"document.body.dataset.jpThemeName == 'JupyterLab {name}'")

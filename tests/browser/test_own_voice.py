@@ -30,7 +30,7 @@ def test_a_refused_microphone_gets_a_clear_message(lab, cells):
 def test_a_file_that_is_not_audio_is_named(lab, cells):
     file = {"name": "notes.wav", "mimeType": "audio/wav", "buffer": b"not audio"}
     cells["studio"].locator("input[type=file]").set_input_files(file)
-    expect(cells["studio"]).to_contain_text("notes.wav: not readable as WAV")
+    expect(cells["studio"]).to_contain_text("notes.wav: not readable as")
 
 
 def test_upload_mark_and_score(lab, cells, course, speech, tmp_path):
@@ -81,3 +81,20 @@ def test_a_detector_that_crashes_hangs_up_and_says_why(lab, cells):
         "KeyError: 'oops' (in broken, line 2"
     )
     expect(cells["broken"].get_by_role("button", name="Start talking")).to_be_enabled()
+
+
+@pytest.mark.parametrize(
+    ("cell", "begin", "end", "loss"),
+    [("studio", "Record", "Stop", "restart"), ("live", "Start talking", "Hang up", "shutdown")],
+)
+def test_the_microphone_closes_when_the_kernel_goes(lab, cells, cell, begin, end, loss):
+    lab.context.grant_permissions(["microphone"])
+    lab.run_all()
+    cells[cell].get_by_role("button", name=begin, exact=True).click()
+    expect(cells[cell].get_by_role("button", name=end, exact=True)).to_be_enabled()
+    assert lab.page.evaluate("microphones.some(track => track.readyState == 'live')")
+    lab.lose_kernel(loss)
+    lab.page.wait_for_function("microphones.every(track => track.readyState == 'ended')")
+    for widget in cells.values():
+        expect(widget.locator(".vk-notice")).to_contain_text("Run this cell again")
+        expect(widget.locator("[inert] button").first).to_be_attached()

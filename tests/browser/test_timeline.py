@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.timelines import Timeline
@@ -20,6 +23,7 @@ display.show(display.timeline(tone, curve, words, Mark(7, "fired"), title={MARKU
 """,
     "players": 'display.listen({"before": tone, "after": tone / 10})',
     "agent": "display.hear_agent(tone, [2], stops=[3])",
+    "plot": 'display.show(display.axes("A plot", "x", "y", alt="A line"))',
     "slider": """
 def draw(n):
     axes = display.axes("A plot", "x", "y", alt=f"A line up to {n}")
@@ -106,6 +110,15 @@ def test_the_dark_theme_redraws_in_light_ink(lab, cells):
     assert canvas.evaluate(brightest_label) < 100
     lab.theme("Dark")
     lab.page.wait_for_function(f"c => ({brightest_label})(c) > 200", arg=canvas.element_handle())
+    plot = Image.open(io.BytesIO(cells["plot"].get_by_alt_text("A line").screenshot()))
+    assert max(plot.convert("RGB").getpixel((2, 2))) < 40
+
+
+def test_after_a_restart_a_slider_is_off_and_says_why(lab, cells):
+    lab.lose_kernel("restart")
+    for name in ("slider", "timeline"):
+        expect(cells[name].get_by_text("Run this cell again")).to_be_visible()
+    expect(cells["slider"].locator("[inert] .noUi-handle")).to_be_attached()
 
 
 def test_a_reopened_notebook_shows_still_pictures(lab, cells):

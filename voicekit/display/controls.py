@@ -105,13 +105,11 @@ class Explorer(ipywidgets.VBox):
             return view
         if not isinstance(view, ipywidgets.HTML):
             view = ipywidgets.HTML()
-        if isinstance(thing, str):
-            view.value = still.of_text(thing).html
+        first = self._first[index] if index < len(self._first) else ""
+        if isinstance(thing, str) or isinstance(first, Chart | str):
+            view.value = still_of(thing).html
         else:
-            first = self._first[index] if index < len(self._first) else ""
-            view.value = still.of_figure(
-                thing, None if isinstance(first, Chart | str) else first
-            ).html
+            view.value = still.redrawn(thing, first)
         return view
 
 

@@ -2,10 +2,13 @@
 
 import io
 from collections.abc import Sequence
-from typing import overload
+from typing import Any, overload
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -13,7 +16,9 @@ from PIL import Image
 from voicekit.display.layout import COLORS
 
 _CYCLE = [COLORS["found"], COLORS["agent"], COLORS["truth"], COLORS["error"], "#CC79A7", "#333333"]
-_CSS_DPI, _DPI = 96, 144
+_DPI = 144
+# For each figure that a slider replaces: its latest frame of ticks and labels, and what that shows.
+_frames: WeakKeyDictionary[Figure, tuple[object, Any]] = WeakKeyDictionary()
 
 
 @overload
@@ -36,31 +41,79 @@ def axes(
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(color="#E4E7EB", linewidth=0.8)
         panel.set_axisbelow(True)
+        panel.locator_params("x", nbins=7)
+        panel.locator_params("y", nbins=5)
     panels[0].set_title(title, loc="left", y=1, fontsize=11, fontweight="bold", parse_math=False)
     panels[-1].set_xlabel(x, parse_math=False)
     return panels[0] if isinstance(y, str) else panels
 
 
-def render(figure: Figure, like: Figure | None = None) -> tuple[bytes, int]:
-    """A figure's PNG, and its width in CSS pixels. It takes its margins from `like`."""
+def render(figure: Figure) -> bytes:
+    """A figure as a PNG file."""
+    canvas = _canvas_of(figure)
+    canvas.draw()
+    return _encoded(canvas, "png", compress_level=2)
+
+
+def render_again(figure: Figure, like: Figure) -> bytes:
+    """A figure as a JPEG file, sooner, by taking what it can from the one that it replaces."""
+    canvas = _canvas_of(figure)
+    if _same_panels(like.axes, figure.axes) and all(panel.axison for panel in figure.axes):
+        _take_margins(figure, like)
+        _draw_on_frame(canvas, like)
+    else:
+        canvas.draw()
+    return _encoded(canvas, "jpeg", quality=92, subsampling=0)
+
+
+def _canvas_of(figure: Figure) -> FigureCanvasAgg:
     for panel in figure.axes:
         if panel.get_legend() is None and panel.get_legend_handles_labels()[0]:
             for text in panel.legend(fontsize=9, framealpha=0.85).get_texts():
                 text.set_parse_math(False)
-    if like is not None and _same_panels(like.axes, figure.axes):
-        # Finding margins is half of the drawing time, and new ones make a plot jump about.
-        figure.set_layout_engine("none")
-        for panel, model in zip(figure.axes, like.axes, strict=True):
-            panel.set_position(model.get_position(original=True))
-            for axis, placed in ((panel.xaxis, model.xaxis), (panel.yaxis, model.yaxis)):
-                axis.set_label_coords(*placed.label.get_position(), placed.label.get_transform())
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
+    return FigureCanvasAgg(figure)
+
+
+def _encoded(canvas: FigureCanvasAgg, kind: str, **options: int) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(
-        file, "png", compress_level=2
-    )
-    return file.getvalue(), round(figure.get_figwidth() * _CSS_DPI)
+    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(file, kind, **options)
+    return file.getvalue()
+
+
+def _take_margins(figure: Figure, like: Figure) -> None:
+    """Finding margins is half of the drawing time, and new ones make a plot jump about."""
+    figure.set_layout_engine("none")
+    for panel, model in zip(figure.axes, like.axes, strict=True):
+        panel.set_position(model.get_position(original=True))
+        for axis, placed in ((panel.xaxis, model.xaxis), (panel.yaxis, model.yaxis)):
+            axis.set_label_coords(*placed.label.get_position(), placed.label.get_transform())
+
+
+def _draw_on_frame(canvas: FigureCanvasAgg, like: Figure) -> None:
+    """Ticks are most of the other half, and seldom change from one move to the next."""
+    figure, renderer = canvas.figure, canvas.get_renderer()
+    axes = [axis for panel in figure.axes for axis in (panel.xaxis, panel.yaxis)]
+    frame = [figure.patch, *(panel.patch for panel in figure.axes), *axes]
+    for panel in figure.axes:
+        panel.apply_aspect()
+    shows = [_scale_of(axis) for axis in axes]
+    shown, pixels = _frames.get(like, (None, None))
+    if shows == shown:
+        canvas.restore_region(pixels)
+    else:
+        for artist in frame:
+            artist.draw(renderer)
+        _frames[like] = shows, canvas.copy_from_bbox(figure.bbox)
+    visible = [artist for artist in frame if artist.get_visible()]
+    setp(visible, visible=False)
+    figure.draw(renderer)
+    setp(visible, visible=True)
+
+
+def _scale_of(axis: Axis) -> tuple[object, ...]:
+    places = axis.get_majorticklocs()
+    ticks = list(places), axis.get_major_formatter().format_ticks(list(places))
+    return axis.get_label_text(), axis.get_scale(), list(axis.get_view_interval()), ticks
 
 
 def _same_panels(these: Sequence[Axes], those: Sequence[Axes]) -> bool:

@@ -36,7 +36,7 @@ def talk(**detector: Any) -> None:
 
 
 class Telephone(anywidget.AnyWidget):
-    _esm = sources("shared.js", "microphone.js", "talk.js")
+    _esm = sources("shared.js", "kernel.js", "microphone.js", "talk.js")
     _css = sources("style.css")
 
     invitation = traitlets.Unicode().tag(sync=True)

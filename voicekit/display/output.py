@@ -14,7 +14,7 @@ from voicekit.call import Call
 from voicekit.chart import Chart, Track
 from voicekit.display import still
 from voicekit.display.charts import Part, agent_chart, timeline
-from voicekit.display.widget import Timeline
+from voicekit.display.widget import KernelNotice, Timeline
 from voicekit.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def publish(
     """Output a widget, then stills that are hidden for as long as the widget is on the page."""
     html, name = "".join(part.html for part in stills), f"vk-{uuid4().hex[:8]}"
     if live and not still.is_static():
-        widget = live()
+        widget = ipywidgets.VBox([KernelNotice(), live()])
         widget.add_class(f"{name}-live")
         view = {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
         display({_WIDGET_TYPE: view, "text/plain": ""}, raw=True)

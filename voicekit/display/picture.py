@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from voicekit.chart import Chart
+from voicekit.chart import Chart, Role
 from voicekit.display.layout import AXIS_HEIGHT, COLORS, Layout, Row, lay_out, spans_of, tracks_of
 
 WIDTH = 860
@@ -60,10 +60,11 @@ def _listed(items: list[str]) -> str:
 
 
 @cache
-def _font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
-    # DejaVu covers most alphabets, and matplotlib ships it.
+def _font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    # DejaVu covers most alphabets, and matplotlib ships it. The library alone has only Pillow's.
     spec = find_spec("matplotlib")
-    assert spec and spec.origin
+    if not (spec and spec.origin):
+        return ImageFont.load_default(size * SCALE)
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
     path = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / name
     return ImageFont.truetype(path, size * SCALE, layout_engine=ImageFont.Layout.BASIC)
@@ -80,6 +81,31 @@ def _fit(text: str, room: float, size: int = 11) -> str:
         return text
     letters = int(len(text) * room / width) - 2 if width else 0
     return text[:letters] + "…" if letters >= 3 else ""
+
+
+def _place(
+    text: str, bar: tuple[float, float], free: tuple[float, float], role: Role
+) -> tuple[float, str]:
+    """Where a label starts: in its bar, or else beside it, or else the same with fewer words.
+
+    It never crosses an edge, and a number is never cut short.
+    """
+    (left, right), words = bar, text.split()
+    for count in range(len(words), 0, -1):
+        cut = count < len(words) and not words[count - 1][-1].isdigit()
+        label = " ".join(words[:count]) + "…" * cut
+        if 3 * len(label) > free[1] - free[0]:
+            continue
+        width = _width(label, 10)
+        if left + width + 5 <= right:
+            return left + 3, label
+        if role == "neutral" and count > 1:  # a phrase beside its bar would seem said there
+            continue
+        if right + width + 8 <= free[1]:
+            return right + 3, label
+        if left - width - 8 >= free[0]:
+            return left - width - 3, label
+    return left, ""
 
 
 def _tint(color: str, strength: float) -> tuple[int, ...]:
@@ -185,7 +211,7 @@ class _Painter:
 
     def lane(self, row: Row) -> None:
         color, bottom = COLORS[row.role], row.top + row.height
-        boxes = self.boxes(row)
+        boxes, taken = self.boxes(row), float(self.left)
         for (left, right, text), following in zip(boxes, [*boxes[1:], None], strict=False):
             fill = _tint(color, 0.35) if right - left > 3 else color
             self.pen.rectangle(self.at(left, row.top, right, bottom), fill, color, SCALE)
@@ -193,9 +219,10 @@ class _Painter:
                 for x in range(int(left) + 1, int(right) - 3, 6):
                     self.pen.line(self.at(x, bottom, x + 4, bottom - 4), color, SCALE)
                     self.pen.line(self.at(x, row.top + 4, x + 4, row.top), color, SCALE)
-            room = (following[0] if following else self.right) - left - 5
-            if text and room > 8:
-                self.text(left + 3, row.top + row.height / 2, _fit(text, room, 10), "lm", size=10)
+            free = taken, following[0] if following else self.right
+            x, label = _place(text, (left, right), free, row.role)
+            self.text(x, row.top + row.height / 2, label, "lm", size=10)
+            taken = max(right, x + _width(label, 10))
 
     def boxes(self, row: Row) -> list[tuple[float, float, str]]:
         """Left, right and label of the spans in view. Words too narrow to read join in phrases."""

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STATIC_VARIABLE = "VOICEKIT_STATIC"
+_CSS_DPI = 96
+# Light and dark change places and hues stay, so one saved picture suits both themes.
+_IN_THE_DARK = (
+    "<style>:is([data-jp-theme-light=false],.vscode-dark) .vk-picture"
+    "{filter:invert(.933) hue-rotate(180deg)}</style>"
+)
 
 
 def is_static() -> bool:
@@ -45,18 +51,26 @@ def of_chart(chart: Chart) -> Still:
     )
 
 
-def of_figure(figure: "Figure", like: "Figure | None" = None) -> Still:
+def of_figure(figure: "Figure") -> Still:
     from voicekit.display.figures import render  # a lesson without plots never loads matplotlib
 
-    png, width = render(figure, like)
-    alt = str(figure.get_label())
-    return Still(_image(png, alt, width), alt, png)
+    png, alt = render(figure), str(figure.get_label())
+    return Still(_image(png, alt, figure.get_figwidth() * _CSS_DPI), alt, png)
 
 
-def _image(png: bytes, alt: str, width: int) -> str:
+def redrawn(figure: "Figure", like: "Figure") -> str:
+    """The HTML of a figure that a slider has drawn in place of `like`."""
+    from voicekit.display.figures import render_again
+
+    width = figure.get_figwidth() * _CSS_DPI
+    return _image(render_again(figure, like), str(figure.get_label()), width, "jpeg")
+
+
+def _image(content: bytes, alt: str, width: float, kind: str = "png") -> str:
     return (
-        f'<img alt="{escape(alt)}" width="{width}" style="display:block;max-width:100%;height:auto"'
-        f' src="data:image/png;base64,{b64encode(png).decode()}">'
+        f'<img class="vk-picture" alt="{escape(alt)}" width="{round(width)}"'
+        ' style="display:block;max-width:100%;height:auto"'
+        f' src="data:image/{kind};base64,{b64encode(content).decode()}">{_IN_THE_DARK}'
     )
 
 

@@ -39,7 +39,7 @@ def own_voice(*, folder: AnyPath = FOLDER, channel: int | None = None, **detecto
 
 
 class Recorder(anywidget.AnyWidget):
-    _esm = sources("shared.js", "microphone.js", "recorder.js")
+    _esm = sources("shared.js", "kernel.js", "microphone.js", "recorder.js")
     _css = sources("style.css")
 
     invitation = traitlets.Unicode(_INVITATION).tag(sync=True)

@@ -42,6 +42,13 @@ def explained(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (in {place.name}, line {place.lineno}: {place.line})"
 
 
+class KernelNotice(anywidget.AnyWidget):
+    """Tells the reader to run the cell again once its kernel has gone."""
+
+    _esm = sources("shared.js", "kernel.js", "notice.js")
+    _css = sources("style.css")
+
+
 class Timeline(anywidget.AnyWidget):
     """Shows a chart, and another after `draw`. Only what differs is sent to the browser.
 

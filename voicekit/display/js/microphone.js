@@ -30,11 +30,17 @@ const TAP = `registerProcessor("tap", class extends AudioWorkletProcessor {
 });`;
 
 class Microphone {
-  /** Calls onBlock(heard, played) every `blockS` seconds, and onLost() if the device goes. */
-  static async open({ echoCancellation, blockS, meter, onBlock, onLost }) {
+  /** Calls onBlock(heard, played) every `blockS` seconds, and onLost() if the device or the kernel goes. */
+  static async open({ model, echoCancellation, blockS, meter, onBlock, onLost }) {
     window.dispatchEvent(new Event("voicekit-sound"));
     const microphone = Object.assign(new Microphone(), { onLost, heard: 0 });
     const context = (microphone.context = new AudioContext({ latencyHint: "interactive" }));
+    // Closed here first, so that nothing that goes wrong in a widget can leave it open.
+    const lose = () => {
+      microphone.close();
+      onLost();
+    };
+    microphone.stopWatching = watchKernel(model, lose);
     try {
       if (!navigator.mediaDevices) throw new Error(INSECURE);
       const url = URL.createObjectURL(new Blob([TAP], { type: "text/javascript" }));
@@ -48,15 +54,21 @@ class Microphone {
         processorOptions: { size },
       });
       await microphone.connect(echoCancellation);
+      // The browser may have waited long for permission.
+      if (microphone.closed || !meter.isConnected) throw new Error(KERNEL_GONE);
     } catch (error) {
-      context.close();
+      microphone.close();
       throw error;
     }
     microphone.tap.connect(context.destination); // silent, but some browsers run no loose node
     microphone.tap.port.onmessage = ({ data: [heard, played] }) => {
       microphone.heard += heard.length;
       meter.value = Math.sqrt(heard.reduce((peak, value) => Math.max(peak, value), 0) / 32767);
-      onBlock(heard, played);
+      try {
+        onBlock(heard, played);
+      } catch {
+        lose();
+      }
     };
     return microphone;
   }
@@ -69,7 +81,7 @@ class Microphone {
     const stream = await navigator.mediaDevices.getUserMedia({ audio });
     this.release();
     [this.track] = stream.getAudioTracks();
-    if (this.context.state === "closed") return this.release();
+    if (this.closed) return this.release();
     this.track.onended = this.onLost;
     this.source = new MediaStreamAudioSourceNode(this.context, { mediaStream: stream });
     this.source.connect(this.tap, 0, 0);
@@ -85,9 +97,21 @@ class Microphone {
   }
 
   close() {
-    this.tap.port.onmessage = null;
+    if (this.closed) return;
+    this.closed = true;
     this.release();
+    this.stopWatching();
+    if (this.tap) this.tap.port.onmessage = null;
     this.context.close();
+  }
+}
+
+/** Sends a widget's last message, which a kernel that has gone can't take. */
+function sayLast(model, message, status) {
+  try {
+    model.send(message);
+  } catch {
+    report(status, KERNEL_GONE, true);
   }
 }
 

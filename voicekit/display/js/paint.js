@@ -1,4 +1,4 @@
-// Draws the scene that scene.py lays out. The work grows with what is in view, not with the call.
+// Draws the scene that layout.py lays out. The work grows with what is in view, not with the call.
 
 const RIGHT_MARGIN = 14;
 const MAX_GUTTER = 210;
@@ -173,6 +173,7 @@ class Painter {
   lane(row) {
     const { role, top, height } = row;
     const color = this.scene.colors[role];
+    let taken = this.left;
     this.boxes(row).forEach(({ left, right, text }, i, boxes) => {
       const width = right - left;
       this.box(left, top, width, height, color, width > 3 ? 0.35 : 1);
@@ -182,9 +183,26 @@ class Painter {
         this.line(x, top + 4, x + 4, top, color, 1);
         this.line(x, top + height, x + 4, top + height - 4, color, 1);
       }
-      const room = (boxes[i + 1]?.left ?? this.right) - left - 5;
-      if (text && room > 8) this.text(this.fit(text, room, 11), left + 3, top + height / 2, "left", 11);
+      const label = text && this.place(text, left, right, taken, boxes[i + 1]?.left ?? this.right, role);
+      if (label) this.text(label.text, label.x, top + height / 2, "left", 11);
+      taken = Math.max(right, label ? label.x + label.width : 0);
     });
+  }
+
+  /** As `_place` in picture.py: in the bar, or else beside it, or else with fewer words. */
+  place(whole, left, right, before, after, role) {
+    this.pen.font = `11px ${this.family}`;
+    const words = whole.split(" ", 40);
+    for (let count = words.length; count > 0; count--) {
+      const text = words.slice(0, count).join(" ") + (count < words.length && !/\d$/.test(words[count - 1]) ? "…" : "");
+      if (text.length * 3 > after - before) continue;
+      const { width } = this.pen.measureText(text);
+      if (left + width + 5 <= right) return { text, width, x: left + 3 };
+      if (role === "neutral" && count > 1) continue;
+      if (right + width + 8 <= after) return { text, width, x: right + 3 };
+      if (left - width - 8 >= before) return { text, width, x: left - width - 3 };
+    }
+    return null;
   }
 
   /** The spans in view, in pixels. Words too narrow to read join in phrases. */

@@ -5,8 +5,8 @@ const UPLOAD_PIECE = 1 << 20;
 export default {
   render({ model, el }) {
     const record = button("Record", "Record from the microphone", () => (microphone ? stop() : start()));
-    const file = make("input", { type: "file", accept: ".wav,.flac,.ogg,.mp3", hidden: true });
-    const upload = button("Upload a file", "WAV, FLAC, OGG or MP3", () => file.click());
+    const file = make("input", { type: "file", accept: "audio/*,.webm,.m4a,.mp4", hidden: true });
+    const upload = button("Upload a file", "WAV, MP3, M4A, WebM or other audio", () => file.click());
     const meter = make("meter", { hidden: true, ariaLabel: "Microphone level" });
     const clock = make("span");
     const status = statusLine(model.get("invitation"));
@@ -25,7 +25,7 @@ export default {
       record.disabled = upload.disabled = true;
       report(status, "Waiting for the microphone…");
       try {
-        microphone = await Microphone.open({ echoCancellation: false, blockS: 0.1, meter, onBlock, onLost: stop });
+        microphone = await Microphone.open({ model, echoCancellation: false, blockS: 0.1, meter, onBlock, onLost: stop });
         model.send({ do: "begin" });
         report(status, "Recording. Press Stop when you have finished.");
       } catch (error) {
@@ -42,11 +42,12 @@ export default {
 
     function stop() {
       if (!microphone) return;
-      model.send({ do: "recorded", rate: microphone.context.sampleRate });
+      const rate = microphone.context.sampleRate;
       microphone.close();
       microphone = null;
       report(status, "Saving…");
       showState();
+      sayLast(model, { do: "recorded", rate }, status);
     }
 
     file.onchange = async () => {

@@ -29,7 +29,7 @@ export default {
       report(status, "Waiting for the microphone…");
       try {
         const echoCancellation = cancel.checked;
-        microphone = await Microphone.open({ echoCancellation, blockS: BLOCK_S, meter, onBlock, onLost: hangUp });
+        microphone = await Microphone.open({ model, echoCancellation, blockS: BLOCK_S, meter, onBlock, onLost: hangUp });
         model.send({ do: "begin", rate: microphone.context.sampleRate });
         [decidedS, state.textContent, words.textContent] = [0, "", ""];
         report(status, "");
@@ -69,11 +69,11 @@ export default {
 
     function hangUp() {
       if (!microphone) return;
-      speak(null);
       microphone.close();
+      speak(null);
       microphone = null;
-      model.send({ do: "end" });
       showState();
+      sayLast(model, { do: "end" }, status);
     }
 
     function onMessage(message, buffers) {

@@ -15,7 +15,7 @@ class Timeline {
     this.player = new Player(model, {
       onTime: (time) => this.movePlayhead(time),
       onChange: () => this.labelButtons(),
-      onWaiting: () => this.say("Waiting for the kernel's audio. If it was restarted, run this cell again."),
+      onWaiting: () => this.say("Waiting for the kernel, which is busy."),
     });
     this.build(el, Boolean(model.get("editable")));
     this.load();
