@@ -60,14 +60,15 @@ class Recording:
         self, channel: int | None = None, caller: str | None = None, language: str = "en"
     ) -> tuple[Call, list[str]]:
         """The call, and what a reader of its scores must know."""
-        if self.audio and duration(self.audio) > MAX_CALL_HOURS * 3600:
+        length_s = duration(self.audio) if self.audio else 0
+        if length_s > MAX_CALL_HOURS * 3600:
             raise InputError(
                 f"{self.audio}: longer than the limit of {MAX_CALL_HOURS} hours a call"
             )
         truth, notes = self._truth(channel, caller, language)
         if self.audio is None:
             return Call(self.id, truth=truth), [NO_AUDIO, *notes]
-        if truth.turns[-1].end > (length_s := duration(self.audio)) + _OVERRUN_S:
+        if truth.turns[-1].end > length_s + _OVERRUN_S:
             raise InputError(
                 f"{self.labels}: a turn ends at {truth.turns[-1].end:g} s, but {self.audio.name}"
                 f" lasts {length_s:.1f} s; are these its labels, in seconds?"

@@ -227,3 +227,12 @@ def test_a_fault_in_your_own_module_gets_one_line(tmp_path, source, cause):
     (tmp_path / "mine.py").write_text(source)
     result = score(tmp_path, "--policy", tmp_path / "mine.py")
     assert result.exit_code == 2 and cause in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_a_bad_table_costs_only_itself_and_logs_stay_in_their_folder(tmp_path):
+    table = "call,speaker,start_s,end_s,text\n../../up,ann,1,2,hello\n"
+    (tmp_path / "good.csv").write_text(table)
+    (tmp_path / "bad.csv").write_text(table.replace("1,2", "2,1"))
+    found = figures(tmp_path, "--log", tmp_path / "logs")
+    assert (found["turns"], [it["id"] for it in found["not_scored"]]) == (1, ["bad.csv"])
+    assert list(tmp_path.rglob("*.jsonl")) == [tmp_path / "logs/good/_/_/up/ann.jsonl"]
