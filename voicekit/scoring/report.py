@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from voicekit.scoring import pages
+from voicekit.scoring import own_policy, pages
 from voicekit.scoring.evaluation import Evaluation
 from voicekit.scoring.metrics import by_speaker_kind, intervals, summarise
 from voicekit.scoring.trade_off import recommend
@@ -32,6 +32,7 @@ def render(name: str, found: Evaluation, afford_s: float, credit: str = "") -> s
         matched={policy: found.against_fixed(policy) for policy in scores},
         kinds={kind: (summarise(own), intervals(own)) for kind, own in kinds.items()},
         curves=dict(sorted(curves.items())),
+        marked=[it for it in scores if it == settings.policy or own_policy.is_file(it)],
         half_seconds=math.ceil(2 * longest_s + 0.2),
         afford_s=afford_s,
         advice={wait_s: recommend(points, wait_s) for wait_s in sorted({*_WAITS_S, afford_s})},
