@@ -17,7 +17,7 @@ from voicekit.scoring.formats.harper_valley import CREDIT
 )
 @json_option
 def command(folder: Path | None, source: str, as_json: bool) -> None:
-    """Download a dozen real phone calls, about 25 MB.
+    """Download a dozen real phone calls, about 20 MB.
 
     Without FOLDER they go where the lessons look for them. Calls already there are kept.
     """
