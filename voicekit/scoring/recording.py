@@ -24,6 +24,7 @@ NO_AGENT = (
     "no agent in the labels, so each label is taken as a whole turn"
     f" (in a transcript, {labels.TURN_GAP_S:g} s of silence ends one)"
 )
+BACKWARDS = "a few rows end before they start, and were left out"
 AGENT_MUTED = "the agent is heard in the caller's audio, so its labelled speech was muted"
 
 _OVERRUN_S = 1.0
@@ -115,8 +116,9 @@ class Recording:
         if self.rows:
             words = self.rows.words()
             own, free = words.pop(self.speaker), role_of(self.speaker) != "caller"
+            notes = [BACKWARDS] if len(self.rows.backwards) else []
             judge = labels.backchannel_judge(language)
-            return conversation_truth(own, [*words.values()], judge, free), []
+            return conversation_truth(own, [*words.values()], judge, free), notes
         found = None
         if self.labels and (self.from_corpus or labels.holds_labels(self.labels)):
             found = self._labels(caller)

@@ -129,3 +129,10 @@ def test_the_recommendation_is_affordable_and_can_be_asked_for():
         Point("best", "best:0.8", 10, 0, 0, 0, 0.75),
     ]
     assert (recommend(points, 0.7).setting, recommend(points, 0.4)) == ("best:0.7", None)
+
+
+def test_a_rare_row_that_ends_before_it_starts_costs_only_itself(tmp_path):
+    rows = "".join(f"c1\tA\t{n}\t{n + 1}\tword\n" for n in range(200))
+    (tmp_path / "t.tsv").write_text(HEADER + rows + "c1\tA\t300\t299\tslip\n")
+    call, notes = find_recordings(tmp_path)[0].load_with_notes()
+    assert len(call.truth.words) == 200 and "left out" in notes[-1]

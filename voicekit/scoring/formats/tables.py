@@ -19,7 +19,7 @@ import numpy as np
 from voicekit.audio import MAX_HOURS
 from voicekit.call import Spoken
 from voicekit.errors import InputError
-from voicekit.scoring.spans import span, spread_words
+from voicekit.scoring.spans import seconds, span, spread_words
 from voicekit.text import split_words
 
 COLUMNS = ("call", "speaker", "start_s", "end_s", "text")
@@ -27,6 +27,7 @@ _OPENERS: dict[str, Any] = {"": open, ".xz": lzma.open, ".gz": gzip.open, ".bz2"
 ENDINGS = tuple(kind + packing for kind in (".tsv", ".csv") for packing in _OPENERS)
 
 _MOST_TITLE_LINES = 10
+_MOST_BACKWARDS = 0.01  # of a call's rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,18 @@ class Conversation:
     times: np.ndarray
     texts: tuple[str, ...]
 
+    @property
+    def backwards(self) -> np.ndarray:
+        """The rows that end before they start. Published corpora have a few; they are left out."""
+        return np.flatnonzero(self.times[1] < self.times[0])
+
     def words(self) -> dict[str, Sequence[Spoken]]:
         """Each speaker's words, in order. Those of an utterance share its time."""
         said: dict[str, list[Spoken]] = {speaker: [] for speaker in self.speakers}
         rows = map(Spoken, *self.times.tolist(), self.texts)
         for speaker, row in zip(self.speakers, rows, strict=True):
+            if row.end < row.start:
+                continue
             if row.text.isascii() and row.text.isalpha():  # as most are, and much quicker
                 said[speaker].append(row)
             else:
@@ -73,7 +81,12 @@ def read_table(path: Path) -> dict[str, Conversation]:
             if call.strip() or any("".join(column).strip() for column in columns):
                 piece = _conversation(*columns, where=f"{path}, call {call:.40}")
                 pieces.setdefault(call.strip(), []).append(piece)
-    return {call: _joined(own) for call, own in pieces.items()}
+    calls = {call: _joined(own) for call, own in pieces.items()}
+    for call, whole in calls.items():
+        if len(whole.backwards) > _MOST_BACKWARDS * len(whole.texts):
+            start, end = whole.times[:, whole.backwards[0]].tolist()
+            span(start, end, "", f"{path}, call {call:.40}")  # which names the fault
+    return calls
 
 
 @contextmanager
@@ -105,12 +118,11 @@ def _conversation(*columns: Sequence[str], where: str) -> Conversation:
     speakers, starts, ends, texts = columns
     try:
         times = np.array([starts, ends], float)
-        sound = ((times[0] >= 0) & (times[0] <= times[1]) & (times[1] <= MAX_HOURS * 3600)).all()
+        sound = ((times >= 0) & (times <= MAX_HOURS * 3600)).all()
     except ValueError:
         sound = False
-    if not sound:  # row by row, which takes decimal commas and names a fault
-        spans = [span(start, end, "", where)[:2] for start, end in zip(starts, ends, strict=True)]
-        times = np.array(spans).T
+    if not sound:  # one by one, which takes decimal commas and names a fault
+        times = np.array([[seconds(time, where) for time in column] for column in (starts, ends)])
     names = {speaker: speaker.strip().casefold() for speaker in set(speakers)}
     if not all(names.values()):
         raise InputError(f"{where}: a row names no speaker")
