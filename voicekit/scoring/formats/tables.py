@@ -40,7 +40,7 @@ class Conversation:
 
     @property
     def backwards(self) -> np.ndarray:
-        """The rows that end before they start. Published corpora have a few; they are left out."""
+        """The rows that end before they start. Even a published corpus may have one."""
         return np.flatnonzero(self.times[1] < self.times[0])
 
     def words(self) -> dict[str, Sequence[Spoken]]:
@@ -118,7 +118,7 @@ def _conversation(*columns: Sequence[str], where: str) -> Conversation:
     speakers, starts, ends, texts = columns
     try:
         times = np.array([starts, ends], float)
-        sound = ((times >= 0) & (times <= MAX_HOURS * 3600)).all()
+        sound = bool(((times >= 0) & (times <= MAX_HOURS * 3600)).all())
     except ValueError:
         sound = False
     if not sound:  # one by one, which takes decimal commas and names a fault
