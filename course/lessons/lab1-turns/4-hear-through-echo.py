@@ -284,9 +284,13 @@ lab.check("report")
 # %% [markdown]
 # ## Before you hand in
 #
-# Save all four notebooks. In a terminal, `voicecourse check` runs every check at once and shows
-# what is left to do. In a class, submit from **Nbgrader → Assignment List**.
-#
+# Save all four notebooks. This cell shows what is left to do. In a class, submit from **Nbgrader →
+# Assignment List**.
+
+# %%
+lab.progress()
+
+# %% [markdown]
 # You can now find speech, group it into turns, put a number on the wait, and hear a caller through
 # the agent's own voice. All of it looked at finished recordings. Lab 2 has to decide while the
 # caller is still on the line.

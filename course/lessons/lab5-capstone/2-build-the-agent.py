@@ -311,5 +311,10 @@ if lab.ready("Agent"):
 # turns, and compare kinds of speaker.
 
 # %% [markdown]
-# That is the course. Save this notebook, and run `voicecourse check` in a terminal to see all five
-# labs. To try these ideas on your own recorded calls, begin with `voicekit score --help`.
+# Save this notebook, and see where you stand in each lab.
+
+# %%
+lab.progress()
+
+# %% [markdown]
+# To try these ideas on your own recorded calls, begin with `voicekit score --help`.
