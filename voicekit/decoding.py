@@ -27,8 +27,8 @@ class AudioFile:
             raise InputError(f"{path}: there is no sound track in it that can be read")
         self._container, self._path, self._max_hours = container, path, hours
         self._stream = container.streams.audio[0]
-        self.rate: int = self._stream.rate
-        self.channels: int = self._stream.channels
+        self.rate: int = self._stream.codec_context.sample_rate
+        self.channels: int = self._stream.codec_context.layout.nb_channels
 
     def duration(self) -> float:
         """Measured from the packets, without decoding them."""
@@ -128,7 +128,8 @@ def _container(path: Path) -> Iterator[av.container.InputContainer]:
             file, "r", container_options={"format_whitelist": _FORMATS}, **_ANY_TAGS
         ) as container,
     ):
-        if any(it.codec_context and it.name == "pcm_s24le" for it in container.streams.audio):
+        codecs = (stream.codec_context for stream in container.streams.audio)
+        if any(it and it.name == "pcm_s24le" for it in codecs):
             with path.open("rb") as header:
                 if header.read(4) == b"RIFX":  # FFmpeg would give noise, and no error
                     raise InputError(f"{path}: not readable: a big-endian WAV of over 16 bits")
