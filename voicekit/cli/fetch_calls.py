@@ -17,14 +17,14 @@ from voicekit.scoring.formats.harper_valley import CREDIT
 )
 @json_option
 def command(folder: Path | None, source: str, as_json: bool) -> None:
-    """Download a dozen real phone calls, about 20 MB.
+    """Download eight real phone calls, about 15 MB.
 
     Without FOLDER they go where the lessons look for them. Calls already there are kept.
     """
     folder = folder or download.default_folder()
-    for call_id in tqdm(download.CALL_IDS, unit="call", disable=None, leave=False):
+    for call_id in tqdm(download.CALLS, unit="call", disable=None, leave=False):
         download.fetch_call(call_id, folder, source)
     if as_json:
-        print_json({"folder": str(folder), "calls": download.CALL_IDS, "credit": CREDIT})
+        print_json({"folder": str(folder), "calls": list(download.CALLS), "credit": CREDIT})
     else:
-        click.echo(f"{len(download.CALL_IDS)} calls are in {folder}\n{CREDIT}")
+        click.echo(f"{len(download.CALLS)} calls are in {folder}\n{CREDIT}")

@@ -1,36 +1,31 @@
-"""A dozen real calls for the lessons, from the Harper Valley corpus's own repository."""
+"""Eight real calls for the lessons, from the Harper Valley corpus's own repository."""
 
+import hashlib
 import tempfile
 from pathlib import Path
 
 import httpx
 import platformdirs
 
-from voicekit.audio import load
 from voicekit.errors import InputError
 from voicekit.scoring.formats import harper_valley
-from voicekit.scoring.recordings import in_corpus
 
 COMMIT = "0bd721e877c4a85d8c13ff837e68661ea6200a98"
 SOURCE = (
     f"https://raw.githubusercontent.com/cricketclub/gridspace-stanford-harper-valley/{COMMIT}/data"
 )
 
-# The first twelve by name that played no part in making the policy `best`.
-CALL_IDS = (
-    "004860b1ab2e4c88",
-    "00d676d7058c49bb",
-    "00f7dce6fc3849a2",
-    "010d38f5ada54e0d",
-    "0126ffdce48049a9",
-    "0188295665114e74",
-    "01cefd6f5c044a6f",
-    "020e48edcf0940a4",
-    "021cd80ca7cc464b",
-    "0224c92b64d144d4",
-    "02b03e407894474b",
-    "02fd023b18d246d0",
-)
+# The SHA-256 of each call's files, one after another: caller, agent, transcript.
+CALLS = {
+    "0002f70f7386445b": "be2fc5ecf5b53f282409e3e01716e183330babac6d874fe923865b59c33f5e11",
+    "0091a706bc604188": "4d2224965003faefcb16167185b8a749d631d5f8b6ea0ebbdff88e60a377f2fe",
+    "010eaccb7a23436f": "5ab15ead80bda6af076a26b8cb7e3c6f589b5c242e1645551bd57866fe5909a4",
+    "01f7ec3700424bc0": "500439d9456b365bc6b407bf8d9a0758d0a3d8444bf23efb5e15592bf3226af4",
+    "02e41649e7c441fd": "22ee176159eb77c9600863f5b0292121be4429444b836b1b790a9431e16660f7",
+    "3a20358e1bfc4a17": "8ac2a84457bc68056567549873cd18cc385366269d4e57e97a31a8648dcdbb96",
+    "eb82ec7b5f0944ca": "1044ae7e754e4c1eeaedf34172ac843c6bd0f0ebe6467354bbc3a9fcbc3d936b",
+    "ff0296d00e5e4184": "f3c3dd938b9d519fee8eb70bde9f8570727a96c874542de1047c693b7e9a60c8",
+}
 
 _SIDES = ("caller", "agent")
 _MAX_FILE_MEGABYTES = 50
@@ -43,35 +38,26 @@ def default_folder() -> Path:
 
 
 def fetch_call(call_id: str, folder: Path, source: str = SOURCE) -> None:
-    """Put one call's audio and transcript in `folder`, unless they are there and sound."""
-    try:
-        _load(call_id, folder)
-    except InputError:
-        _download_call(call_id, folder, source)
-
-
-def _download_call(call_id: str, folder: Path, source: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    """Put one call's audio and transcript in `folder`, unless they are there and genuine."""
     names = [harper_valley.audio_path(Path(), call_id, side) for side in _SIDES]
     names.append(harper_valley.transcript_path(Path(), call_id))  # last: it marks a whole call
+    if _digest(folder, names) == CALLS[call_id]:
+        return
+    folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
         for name in names:
             _download(f"{source.rstrip('/')}/{name.as_posix()}", scratch / name)
-        try:
-            _load(call_id, Path(scratch))
-        except InputError as error:
-            cause = str(error).replace(scratch, source.rstrip("/"))
-            raise InputError(f"the download is not a call: {cause}") from error
+        if _digest(Path(scratch), names) != CALLS[call_id]:
+            raise InputError(f"{source}: the call {call_id} fails its SHA-256 check")
         (folder / "CREDIT.txt").write_text(harper_valley.CREDIT + "\n", encoding="utf-8")
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).replace(folder / name)
 
 
-def _load(call_id: str, folder: Path) -> None:
-    in_corpus(folder, call_id).truth()
-    for side in _SIDES:
-        load(harper_valley.audio_path(folder, call_id, side))
+def _digest(folder: Path, names: list[Path]) -> str:
+    present = (folder / name for name in names if (folder / name).is_file())
+    return hashlib.sha256(b"".join(path.read_bytes() for path in present)).hexdigest()
 
 
 def _download(url: str, path: Path) -> None:

@@ -112,7 +112,7 @@ display.explore(stretched, stretch=display.slider("both budgets times", 1.0, 2.5
 # ## Real calls
 #
 # Built callers pause where their builder told them to, mostly after the very words on our list.
-# Real ones were not asked. To get a dozen real phone calls, run this once in a terminal:
+# Real ones were not asked. To get eight real phone calls, run this once in a terminal:
 #
 # ```
 # voicekit fetch-calls
