@@ -67,7 +67,7 @@ class BackchannelGuard(StartStrategy):
             self._note_words(state)
         if state.in_turn:
             return self._resume(state) if self._may_resume else None
-        if not (self._voiced_s or state.text):
+        if not (self._voiced_s or state.words.text):
             return None
         vote = self._judge(state)
         if isinstance(vote, Dismiss):

@@ -109,7 +109,7 @@ class CallState:
     @property
     def text_ready(self) -> bool:
         """Whether there is something to answer, and no reason to wait for more of it."""
-        return self.realtime or (bool(self.text) and self.text_settled)
+        return self.realtime or (bool(self.words.text) and not self.words.backlog.owed)
 
     @property
     def bot_busy(self) -> bool:

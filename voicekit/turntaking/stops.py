@@ -25,7 +25,7 @@ _LEAD_IN_S = 0.5
 
 def _after(wait_s: float, reason: str, state: CallState, needs_text: bool) -> Stop | Hold | None:
     """A stop that falls `wait_s` after the VAD's own."""
-    if not state.in_turn or state.speaking or (needs_text and not state.text_ready):
+    if not state.in_turn or state.speech.speaking or (needs_text and not state.text_ready):
         return None
     budget_s = round(state.speech.stop_s + wait_s, 3)
     if state.silence_s >= budget_s:

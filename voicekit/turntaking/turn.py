@@ -202,7 +202,7 @@ class Turns:
             if state.now >= due and position not in self.stops.votes:
                 self._cast(position, hold.then)
         # Not even while a sound is too young to be believed: the caller may be going on.
-        quiet = not state.speaking and not state.speech.run
+        quiet = not (state.speech.speaking or state.speech.run)
         winner = self.stops.winner() if self.stops.votes else None
         if winner and (quiet or winner[1].despite_sound):
             self._close(*winner)
@@ -212,8 +212,8 @@ class Turns:
             self._close("", Stop("longest turn", limits.longest_turn_s))
         elif not quiet:
             return
-        elif not any(map(self._is_holding, self._holds)) and (
-            (state.now - self.last_activity) / SAMPLE_RATE >= limits.stop_timeout_s
+        elif state.now - self.last_activity >= limits.stop_timeout_s * SAMPLE_RATE and not any(
+            map(self._is_holding, self._holds)
         ):
             self._close("", Stop("stop timeout", limits.stop_timeout_s))
         elif self._only_the_answer_is_missing() and state.text_ready:
