@@ -67,7 +67,8 @@ class Kernel:
         if not source.strip() or (self._running and self._running.source.strip() != source.strip()):
             return
         self._finished.set()
-        self._running, ending = None, Ending()
+        self._running = None
+        ending: Ending | None = Ending()
         if error := result.error_in_exec:
             line = self._line(traceback.walk_tb(error.__traceback__))
             ending = Ending(line, isinstance(error, KeyboardInterrupt)) if line else None

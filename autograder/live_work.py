@@ -29,7 +29,7 @@ class LiveWork:
         self._steps: list[Step] = []
         self._cells_read = 0
         self._trace = Trace([], lab.graded_names, lambda module: self._work.code.helper(module))
-        self._versions: dict[str, object] = {}
+        self._versions: dict[str, tuple[list[str], list[Step]]] = {}
         self._unwritten: Files = {}  # what a read-only folder wouldn't take
         self._files: Files = {}
         self._work = Work(lab, {})
@@ -66,6 +66,7 @@ class LiveWork:
         for label in sorted({it for it, _ in State(name, kernel.namespace).digests - graded})[:3]:
             variable = label.partition(".")[0]
             steps = [it for it in own.left_out if variable in it.statement.source] or own.left_out
+            steps = [it for it in own.overwrites if variable in it.statement.binds] or steps
             step = (steps or own.binds.get(variable) or own.binds[name])[-1]
             notes.append(
                 f"`{label}` is not the same in this kernel as in the code that is graded, which"

@@ -30,7 +30,7 @@ def marks(steps: Iterable[Step]) -> frozenset[str]:
 
 
 def read_records(content: bytes | None) -> list[Record]:
-    """None, if the file is damaged: the notebooks and the module still hold the work."""
+    """No records, if the file is damaged: the notebooks and the module still hold the work."""
     try:
         stored = json.loads(content or b"")
         return [_record(**record) for record in stored["records"] if stored["version"] == VERSION]
@@ -62,4 +62,4 @@ def _record(kernel: str, answers: list[str], steps: list[list[str]], knows: list
         nodes = [statement.node for statement in statements(text)]
         statement = Statement(text, int(line), nodes[0] if len(nodes) == 1 else None)
         read.append(Step(statement, str(notebook), str(place), str(run), Ran(ran)))
-    return Record(kernel, frozenset(answers), tuple(read), frozenset(knows))
+    return Record(str(kernel), frozenset(map(str, answers)), tuple(read), frozenset(knows))

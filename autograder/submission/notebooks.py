@@ -24,7 +24,7 @@ class Notebooks:
     ) -> None:
         self._lab, self._saved, self._files, self.records = lab, saved, files, records
         self.history = History(PurePosixPath(lab.module).stem, self._cells_of)
-        self._sources: dict[str, Trace | None] = {}
+        self._current: dict[Trace, Trace] = {}
 
     def trace(self, history: Sequence[Step]) -> Trace:
         return Trace(history, self._lab.graded_names, self.helper)
@@ -34,17 +34,28 @@ class Notebooks:
         return self.trace([Step(statement, name, name, name, Ran.YES) for statement in own])
 
     def source(self, name: str) -> Trace | None:
-        """As it last ran, unless a saved notebook has code for it that that kernel never saw."""
-        if name not in self._sources:
-            record = next((record for record in self.records if name in record.answers), None)
-            is_newest = record and self.saved_marks(name) <= record.knows
-            self._sources[name] = (
-                self._recorded[record] if record and is_newest else self.saved(name)
-            )
-        return self._sources[name]
+        """The history that has the newest version of a name."""
+        record = self.record_of(name)
+        trace = self._recorded[record] if record else self.saved(name)
+        if trace and trace not in self._current:
+            # It mustn't bring along its own, older version of an answer that has run since.
+            newer = {it for it in self._newest if self._newest[it] is not record}
+            kept = [it for it in trace.history if not set() < it.statement.binds <= newer]
+            self._current[trace] = trace if len(kept) == len(trace.history) else self.trace(kept)
+        return self._current[trace] if trace else None
 
     def record_of(self, name: str) -> Record | None:
-        return next((it for it in self.records if self._recorded[it] is self.source(name)), None)
+        return self._newest.get(name)
+
+    @cached_property
+    def _newest(self) -> dict[str, Record]:
+        """Each answer as it last ran, unless a saved notebook has code its kernel never saw."""
+        return {
+            name: record
+            for record in self.records
+            for name in record.answers
+            if self.saved_marks(name) <= record.knows
+        }
 
     def saved(self, name: str, other_than: Collection[Trace] = ()) -> Trace | None:
         def rank(trace: Trace) -> tuple[bool, ...]:
@@ -191,7 +202,7 @@ class Notebooks:
 
     def _cells_of(self, path: str) -> Sequence[Cell]:
         name = self._find(path) or self._find(f"{path}.py")
-        if name in self._saved:
+        if name and name in self._saved:
             return [cell for cell in self._saved[name] if cell.is_code]
         return [Cell(name, 0, as_text(self._files[name]))] if name else []
 
@@ -225,6 +236,11 @@ def _warnings(own: Slice, graded: Iterable[str]) -> Iterator[str]:
         yield (
             f"The grader may not have `{package}`: it has Python's own modules, NumPy, SciPy and"
             f" voicekit. Do without it. See {quote_step(step)}"
+        )
+    for step in own.overwrites:
+        yield (
+            f"A later cell gives another value to a name that this uses. The earlier one is graded;"
+            f" to have it here too, choose another name for it. See {quote_step(step)}"
         )
     for name in graded:
         steps = [it for it in own.binds.get(name, []) if it.statement.is_definition]

@@ -12,6 +12,7 @@ from autograder.submission.slicing import Slice
 from autograder.submission.statements import Statement, bare, statements
 
 _TOLERATING = "except (Exception, SystemExit):  # an error stops only its own cell\n    pass"
+_SETTING_UP = ("sys.path", "path.append", "path.insert", "chdir", "environ")
 Place = tuple[str, int]
 
 
@@ -166,7 +167,7 @@ def _can_go_first(step: Step, section: Section, steps: Sequence[Step]) -> bool:
 
 def _sets_up_imports(statement: Statement) -> bool:
     return "*" in statement.binds or any(
-        sign in statement.source for sign in ("path", "chdir", "environ") if not statement.is_import
+        sign in statement.source for sign in _SETTING_UP if not statement.is_import
     )
 
 

@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -27,6 +27,7 @@ class Slice:
     packages: dict[str, Step]  # those that graders may lack, and where each is imported
     kernel_only: list[Step]  # from a step that an answer uses, to one that can't run outside
     left_out: list[Step]  # they might affect it, but only try it out or can't run outside
+    overwrites: list[Step]  # left out: after the answer, they gave its names to a lesson's data
 
 
 @dataclass
@@ -77,12 +78,12 @@ class Trace:
         written = [it for it in steps if it.statement.is_definition and not it.statement.is_stub]
         return (written or steps)[-1] if steps else None
 
-    def slice(self, wanted: Iterable[str]) -> Slice:
+    def slice(self, wanted: Collection[str], overwrites: tuple[int, ...] = ()) -> Slice:
         for step in self.history[self._followed :]:
             self._follow(step, {step.run})
         self._followed = len(self.history)
         end = len(self._steps)
-        needs, found = {end: self._needs_of(end, set(wanted), set())}, self._needs
+        needs, found = {end: self._needs_of(end, set(wanted), set(), overwrites)}, self._needs
         pending = [end]
         while pending:
             own = needs[pending.pop()]
@@ -105,36 +106,44 @@ class Trace:
         chain = [end]
         while leads := [i for i in needs[chain[-1]].required if Cost.KERNEL_ONLY in costs[i]]:
             chain.append(max(leads))
+        if chain[1:] and chain[1] not in overwrites and self._overwrites(chain[1], wanted):
+            return self.slice(wanted, (*overwrites, chain[1]))
         free = set().union(*(needs[index].free for index in kept))
         left_out = {i for index in kept for i in needs[index].optional} - kept
-        return self._result(sorted(kept - {end}), free, chain[1:], sorted(left_out))
+        steps, kernel_only, dropped, overwriting = (
+            [self._steps[index] for index in indexes if index != end]
+            for indexes in (sorted(kept), chain, sorted(left_out), overwrites)
+        )
+        binds, tolerated, packages = self._survey(sorted(kept - {end}))
+        tolerated -= set(kernel_only)
+        return Slice(steps, free, binds, tolerated, packages, kernel_only, dropped, overwriting)
 
-    def _result(
-        self, kept: list[int], free: set[str], chain: list[int], left_out: list[int]
-    ) -> Slice:
+    def _overwrites(self, index: int, answers: Collection[str]) -> bool:
+        """Whether it only binds again, in a later cell, a name that an answer already had."""
+        step, earlier = self._steps[index], self._steps[:index]
+        return _always_binds(step.statement) and (
+            any(self._bindings[name][0][0] < index for name in self._effects[index].binds)
+            and any(
+                it in earlier and it.run != step.run for it in map(self.definition, answers) if it
+            )
+        )
+
+    def _survey(self, kept: list[int]) -> tuple[dict[str, list[Step]], set[Step], dict[str, Step]]:
         binds: dict[str, list[Step]] = defaultdict(list)
-        doubtful, packages = set(), {}
+        doubtful, unsure, packages = set[str](), set[Step](), dict[str, Step]()
         for index in kept:
             step, effects = self._steps[index], self._effects[index]
             revises = bool(binds.keys() & effects.binds.keys())
             if not self._is_sure(index) and (revises or self._alters_earlier(index)):
                 doubtful.add(step.run)
+            is_first = not revises and (step.statement.is_definition or step.statement.is_import)
+            if step.ran in (Ran.PARTLY, Ran.UNKNOWN) and not is_first:
+                unsure.add(step)
             for name in effects.binds:
                 binds[name].append(step)
             if not isinstance(step.statement.node, ast.Try):
                 packages |= dict.fromkeys(effects.packages, step)
-        steps = [self._steps[index] for index in kept]
-        tolerated = {s for s in steps if s.run in doubtful and s.ran in (Ran.PARTLY, Ran.UNKNOWN)}
-        kernel_only = [self._steps[index] for index in chain]
-        return Slice(
-            steps,
-            free,
-            dict(binds),
-            tolerated - {*kernel_only},
-            packages,
-            kernel_only,
-            [self._steps[index] for index in left_out],
-        )
+        return dict(binds), {step for step in unsure if step.run in doubtful}, packages
 
     def _follow(self, step: Step, waiting: set[str]) -> None:
         """A cell that was run again keeps only its last count: it is also put where it's needed."""
@@ -196,7 +205,9 @@ class Trace:
             and bool(effects.alters or effects.may_alter)
         ) or not effects.binds
 
-    def _needs_of(self, index: int, reads: set[str], uses: Value) -> _Needs:
+    def _needs_of(
+        self, index: int, reads: set[str], uses: Value, ignored: Collection[int] = ()
+    ) -> _Needs:
         needs, seen, done = _Needs(), Value(), set[str]()
         is_end = index == len(self._steps)
         mentions = "" if is_end else self._steps[index].statement.source
@@ -205,7 +216,7 @@ class Trace:
         pending, values = set(reads), set(uses)
         while pending or values:
             for name in pending:
-                values |= self._need_binding(needs, name, index)
+                values |= self._need_binding(needs, name, index, ignored)
             done |= pending
             functions = [it for it in reachable(values, seen) if it.code and _is_in_notebook(it)]
             pending = {name for it in functions if it.code for name in names.globals_used(it.code)}
@@ -221,9 +232,11 @@ class Trace:
                     needs.optional.setdefault(earlier, Cost.SLOW | Cost.KERNEL_ONLY)
         return needs
 
-    def _need_binding(self, needs: _Needs, name: str, user: int) -> Value:
+    def _need_binding(self, needs: _Needs, name: str, user: int, ignored: Collection[int]) -> Value:
         chain, values, first = list[int](), Value(), -1
         for index, value in self._bindings.get(name, [])[::-1]:
+            if index in ignored and index != self._bindings[name][0][0]:
+                continue
             if index >= user or (name in BUILT_IN and self._never_ran(index, user)):
                 continue
             if chain and self._steps[index].ran is Ran.NO and self._is_plain(chain[-1], name):

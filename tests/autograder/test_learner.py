@@ -95,6 +95,17 @@ def test_an_older_version_never_replaces_a_newer_one(folder):
     assert graded("group_segments", [], 0) == 3 and graded("silero_segments", []) == []
 
 
+@pytest.mark.parametrize("was_run", [True, False])
+def test_an_answer_mended_after_a_restart_is_the_one_that_others_use(folder, was_run):
+    first = [GROUP.format(1), "def detect_turns(): return group_segments([], 0)"]
+    (folder / "3.ipynb").write_bytes(notebook([cell(it) for it in first]))
+    for cells in (first * was_run, [GROUP.format(2)]):
+        with session() as run:
+            for source in (OPEN, *cells):
+                run(source)
+    assert graded("detect_turns") == 2 and "return 1" not in (folder / "turns.py").read_text()
+
+
 @pytest.mark.parametrize(("saved_at", "value"), [(0, 2), (2**32, 1)])
 def test_a_module_from_the_first_release_is_newer_than_what_was_saved_before(run, saved_at, value):
     Path("3.ipynb").write_bytes(notebook([cell(GROUP.format(1), 2)]))
@@ -134,6 +145,17 @@ def test_a_check_names_the_line_that_keeps_an_answer_from_being_graded(run, cell
     shown = run("lab.check('turn_delays')")
     assert float(shown.text) == score and says in shown.html
     assert says or "Before you submit" not in shown.html
+
+
+def test_ordinary_work_raises_no_false_alarm(run):
+    run("import dataclasses, enum, functools, re, typing\nimport numpy as np")
+    run("@dataclasses.dataclass\nclass Side:\n    end: int = 1")
+    run("class Pair(typing.NamedTuple): a: int")
+    run("Kind = enum.Enum('Kind', 'A B')\n@functools.cache\ndef side(): return Side()")
+    run("ALL = [Kind.A, Pair(1), re.compile('a'), np.ones(2), {'b', 'c'}, side, Side()]\nEND = 1")
+    run(DELAYS.replace("a[END]", "a[ALL and side().end]"))
+    shown = run("lab.check('turn_delays')")
+    assert float(shown.text) == 5 and "Before you submit" not in shown.html
 
 
 def test_an_answer_that_cannot_load_costs_no_other_its_marks(run):

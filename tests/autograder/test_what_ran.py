@@ -232,6 +232,8 @@ def test_of_two_versions_the_newer_is_graded_and_named(cells):
             ["min = 1\ndef g(): return min"],
             ["from module import g as h\ndef f(): return min(h(), 2)"],
         ],
+        [["K = 1\ndef f(): return K", "from voicekit.calls import bank\nK = bank.find('um')"]],
+        [[NEW, "from voicekit.paths import FIXTURES\nf = f(FIXTURES)"]],
         [["def helper(): return 1"], ["def f(): return helper()"]],
         [["K = 1"], ["K = 0", "%run 1.ipynb", "def f(): return K"]],
         [["def f(): return 1\nbreak\ndef f(): return 0"]],
