@@ -79,6 +79,11 @@ def released_name(folder: Path) -> str | None:
     return next((found["lab"] for found in _stamps(folder)), None)
 
 
+def released_points(name: str, folder: Path) -> dict[str, float] | None:
+    """Of every exercise, those included that `released_lab` has no check for."""
+    return next((found["points"] for found in _stamps(folder) if found["lab"] == name), None)
+
+
 def released_lab(name: str, folder: Path, in_kernel: bool = False) -> Lab:
     """The lab as the notebooks in a learner's folder were released: its points, its exercises.
 

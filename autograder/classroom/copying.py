@@ -85,7 +85,7 @@ def _likeness(tokens: list[str], group: Group) -> float:
 
 def _solutions(records: Records) -> Iterator[tuple[str, str, str]]:
     """The answer's name, text and shape: in the course's masters, and in every public version."""
-    lab, handout = records.lab, records.rubric.handout
+    lab, handout = records.lab, records.rubric.supplied
     versions = [
         {path.name: path.read_bytes() for path in (lessons / lab.name).glob("*.py")}
         for lessons in (records.course.lessons, LESSONS)

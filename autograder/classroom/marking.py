@@ -40,8 +40,8 @@ def to_store(rubric: Rubric, graded: Graded) -> Marked:
     names = graded.work.lab.graded_names if graded.work else ()
     code, shapes = {}, {}
     for name in names:
-        if program := _program(graded.work, name):
-            code[name], shapes[name] = code_shape(program.text, name, names, rubric.handout)
+        if (program := _program(graded.work, name)) and not program.is_stub:
+            code[name], shapes[name] = code_shape(program.text, name, names, rubric.supplied)
     notebooks = {
         name: _for_formgrader(json.loads(content), graded, pictures)
         for name, content in rubric.handout.items()

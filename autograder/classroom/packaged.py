@@ -18,6 +18,7 @@ _FIRST_RELEASE = {
 }
 
 
+@cache
 def first_release(folder: str) -> Files:
     """The files that 0.1.0 had below that folder, such as "course"."""
     with zipfile.ZipFile(_FIRST_RELEASE[folder.partition("/")[0]]) as archive:

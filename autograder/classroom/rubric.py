@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from autograder.catalog import find_lab, released_lab
+from autograder.catalog import find_lab, released_lab, released_points
 from autograder.checks import Lab
-from autograder.classroom.packaged import notebooks_in, public_releases
+from autograder.classroom.packaged import first_release, notebooks_in, public_releases
 from autograder.grading import grade, ungraded
 from autograder.paths import NOTEBOOKS
 from autograder.report import CheckResult, Report
@@ -50,7 +50,8 @@ class Rubric:
     @classmethod
     def released(cls, assignment: str, folder: Path) -> "Rubric":
         """For a self-check of a learner's folder, at the points that its notebooks state."""
-        return cls(assignment, None, stamped=released_lab(assignment, folder))
+        points, lab = released_points(assignment, folder), released_lab(assignment, folder)
+        return cls(assignment, None, points=points, stamped=lab)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Rubric":
@@ -89,6 +90,12 @@ class Rubric:
     def handout(self) -> Files:
         return self.notebooks or notebooks_in(NOTEBOOKS / self.assignment)
 
+    @property
+    def supplied(self) -> Files:
+        """The notebooks whose code a learner may have without writing it."""
+        first = first_release(f"notebooks/{self.assignment}")
+        return {f"first/{name}": content for name, content in first.items()} | self.handout
+
     def grade(self, files: Files, sandbox: Sandbox, unreleased: Collection[str] = ()) -> Graded:
         """`unreleased` are the exercises that did not exist when the files were handed in."""
         lab = self.lab
@@ -102,8 +109,12 @@ class Rubric:
         report = grade(work, sandbox, self.secret, written)
         if own := closest(ours, work.notebooks):
             unreleased = {id for id in ours[0].above if any(id not in it.above for it in own)}
+        notes = report.notes
+        if unrun := [id for id, n in (self.points or {}).items() if n and id not in lab.points]:
+            notes += (f"Your instructor's own checks are not run here: {', '.join(unrun)}.",)
         report = replace(
             report,
+            notes=notes,
             checks=tuple(_left_open(result, unreleased) for result in report.checks),
             questions=tuple(_left_open(result, unreleased) for result in report.questions),
         )

@@ -2,11 +2,12 @@
 
 import ast
 import builtins
+import operator
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from autograder.submission.cells import read_cells
 from autograder.submission.files import Files
@@ -31,9 +32,9 @@ def code_shape(source: str, name: str, others: Collection[str], handout: Files) 
     texts, lines, wanted = [], [], [name] if name in defined else []
     for part in wanted:  # grows as helpers turn up
         text, uses, own = defined[part]
-        if own != given.get(part):
+        if own not in (versions := given.get(part, [])):
             texts.append(text)
-            supplied = Counter(given.get(part, ()))
+            supplied: Counter[str] = reduce(operator.or_, map(Counter, versions), Counter())
             for line in own:
                 supplied[line] -= 1
                 lines += [line] * (supplied[line] < 0)
@@ -42,10 +43,13 @@ def code_shape(source: str, name: str, others: Collection[str], handout: Files) 
 
 
 @lru_cache(2)
-def _given(handout: tuple[tuple[str, bytes], ...]) -> dict[str, list[str]]:
+def _given(handout: tuple[tuple[str, bytes], ...]) -> dict[str, list[list[str]]]:
     cells = (cell for name, content in handout for cell in read_cells(name, content))
-    found = (_definitions(cell.source) for cell in cells if cell.is_code)
-    return {name: lines for defined in found for name, (_, _, lines) in defined.items()}
+    given = defaultdict(list)
+    for cell in (cell for cell in cells if cell.is_code):
+        for name, (_, _, lines) in _definitions(cell.source).items():
+            given[name].append(lines)
+    return given
 
 
 @lru_cache(8)

@@ -58,6 +58,8 @@ def test_the_demo_tells_right_from_half_right_from_memorised(tmp_path, solved):
     page = min(tmp_path.glob(f"half_right/{LAB}/feedback/*/*.html")).read_text()
     assert "62.75 of 100" in page and "flush()" in page and "data:image/png" in page
     assert "attempt" not in page and "def " not in page
+    report = (tmp_path / f"course/reports/{LAB}.html").read_text().partition("Possible copying")[2]
+    assert "<code>energy_vad</code>: 2 like the solution" in report and "memorising" not in report
 
 
 def test_a_release_is_the_learners_copies_whatever_lies_in_source(course, right_files):

@@ -59,7 +59,7 @@ def test_long_copies_are_shown_side_by_side_and_no_mark_changes(term):
 
 def test_a_copy_of_a_public_solution_is_found_and_the_handout_is_not(course):
     with open_records(course, "lab1-turns") as records:
-        copies, names, handout = Copies(records), records.lab.graded_names, records.rubric.handout
+        copies, names, handout = Copies(records), records.lab.graded_names, records.rubric.supplied
     solved = "\n".join(path.read_text() for path in course.lessons.glob("lab1-turns/*.py"))
     blank = re.sub(
         r"(?s)### BEGIN SOLUTION.*?### END SOLUTION", "raise NotImplementedError()", solved

@@ -85,7 +85,7 @@ def test_points_are_set_in_the_master_and_the_text_follows(term):
     assert "**Exercise (7.5 points).**" in text and "**Question (1 point).**" in text
     released = released_lab("own", term.course.folder("release", "own"), in_kernel=True)
     assert released.points == {"talk_share": 7.5, "high_share": 1}
-    assert not released_lab("own", term.course.folder("release", "own")).checks
+    assert "not run here: talk_share" in term.voicecourse("check", "release/own").stdout
     term.grade()
     assert term.exported("ann", ["score", "max_score", "status"]) == ("8.5", "8.5", "needs marking")
 
@@ -193,7 +193,7 @@ def test_fetching_again_brings_the_new_release_around_the_learners_work(term, tm
     nbformat.validate(updated)
     assert (
         fetch() == updated
-        and nbformat.read(tmp_path / "own/.before-update/1" / path.name, 4) == mine
+        and nbformat.read(tmp_path / "own/.before-update/1" / f"{path.name}.bak", 4) == mine
     )
     text = "\n".join(cell.source for cell in updated.cells)
     assert all(it in text for it in ("import math", term.RIGHT, "talk_share([], 1)", "def extra"))
