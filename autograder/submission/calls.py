@@ -116,8 +116,14 @@ class Calls(Memory, ABC):
         self._spend(1 + len(held) // 10)
         if called.kind is Kind.IMPORTED:
             effects.cost |= library.cost_of(origin)
-        elif name in ("read_text", "read_bytes"):
-            effects.cost |= Cost.SLOW
+        elif name in library.READING:
+            effects.cost |= Cost.READS_FILES
+        if origin == "builtins.type" and len(args) == 1:
+            return {it for thing in given for it in thing.parts.get(CLASS, ())}
+        if origin == "builtins.getattr" and isinstance(node, ast.Call) and args:
+            match node.args[1:]:
+                case [ast.Constant(str(attribute)), *_]:
+                    return self._attribute(args[0], attribute, node).union(*args[2:])
         if origin == "builtins.exec":
             effects.binds_anything = True
         if origin.startswith("builtins.") and name in ("globals", "locals", "vars") and not args:

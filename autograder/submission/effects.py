@@ -7,7 +7,7 @@ import ast
 from collections.abc import Iterable
 
 from autograder.submission import library, names
-from autograder.submission.calls import DEFAULTS, RESULT, Calls
+from autograder.submission.calls import DEFAULTS, RESULT, Calls, decorators_of
 from autograder.submission.library import Cost
 from autograder.submission.memory import Effects, Frame, TooLong
 from autograder.submission.things import CLASS, ITEM, Kind, Thing, Value, items, reachable
@@ -68,7 +68,12 @@ class Reader(Calls):
             case ast.Starred(part):
                 self._assign(part, {self._new(target, Kind.CONTAINER, value)}, frame)
             case ast.Attribute(owner, key):
-                self._alter(self._visit(owner, frame), value, key)
+                for thing in (owners := self._visit(owner, frame)):
+                    for setter in [
+                        it for it in thing.attribute(key) if "setter" in decorators_of(it)
+                    ]:
+                        self._enter(setter, [{thing}, value], {}, target)
+                self._alter(owners, value, key)
             case ast.Subscript(owner, index):
                 self._visit(index, frame)
                 self._alter(self._visit(owner, frame), value)

@@ -10,7 +10,8 @@ PROVIDED = frozenset({"numpy", "scipy", "voicekit", *sys.stdlib_module_names})
 
 class Cost(Flag):
     NONE = 0
-    SLOW = auto()  # it may take long, draw, or read a file
+    SLOW = auto()  # it may take long, or draw
+    READS_FILES = auto()
     KERNEL_ONLY = auto()  # it can't run in the sandbox
 
 
@@ -49,7 +50,8 @@ HARMLESS = (
 # Packages whose functions alter nothing that they are given, but for those in ALTERING.
 _CALCULATING = _words("builtins numpy scipy math statistics json re time pprint voicekit")
 _SHOWING = ("matplotlib", "IPython", "ipywidgets", "voicekit.display")
-_SLOW = _words("open sleep load loadtxt read_text read_bytes timeit")
+_SLOW = _words("sleep timeit")
+READING = _words("open load loadtxt read_text read_bytes")
 _KERNEL_ONLY = (
     "autograder",
     "builtins.get_ipython",
@@ -76,7 +78,9 @@ def cost_of(origin: str) -> Cost:
     if _within(origin, *_KERNEL_ONLY):
         return Cost.KERNEL_ONLY
     package, name = origin.partition(".")[0], origin.rpartition(".")[2]
-    return Cost.SLOW if package not in PROVIDED - {"voicekit"} or name in _SLOW else Cost.NONE
+    if package not in PROVIDED - {"voicekit"} or name in _SLOW:
+        return Cost.SLOW
+    return Cost.READS_FILES if name in READING else Cost.NONE
 
 
 def alters_argument(origin: str) -> bool:

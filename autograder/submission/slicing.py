@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from autograder.submission import names
 from autograder.submission.effects import Reader
 from autograder.submission.history import Ran, Step
-from autograder.submission.library import Cost
+from autograder.submission.library import PROVIDED, Cost
 from autograder.submission.memory import Effects
 from autograder.submission.statements import Statement
 from autograder.submission.things import Kind, Thing, Value, reachable
@@ -136,7 +136,9 @@ class Trace:
             revises = bool(binds.keys() & effects.binds.keys())
             if not self._is_sure(index) and (revises or self._alters_earlier(index)):
                 doubtful.add(step.run)
-            is_first = not revises and (step.statement.is_definition or step.statement.is_import)
+            # An answer is worth trying even if something above it in its cell fails here.
+            own = step.statement
+            is_first = not revises and (own.is_definition or own.is_import) and _cannot_fail(own)
             if step.ran in (Ran.PARTLY, Ran.UNKNOWN) and not is_first:
                 unsure.add(step)
             for name in effects.binds:
@@ -280,7 +282,9 @@ class Trace:
 
     def _too_costly(self, index: int, in_doubt: bool) -> Cost:
         is_trial = not self._effects[index].reads.isdisjoint(self._answers)
-        return Cost.KERNEL_ONLY | (Cost.SLOW if in_doubt or is_trial else Cost.NONE)
+        return Cost.KERNEL_ONLY | (
+            Cost.SLOW | Cost.READS_FILES if in_doubt or is_trial else Cost.NONE
+        )
 
     def _is_plain(self, index: int, name: str) -> bool:
         step = self._steps[index]
@@ -322,10 +326,13 @@ def _always_binds(statement: Statement) -> bool:
 @lru_cache(4096)
 def _cannot_fail(statement: Statement) -> bool:
     match statement.node:
-        case ast.Import() | ast.ImportFrom() | ast.Pass() | None:
+        case ast.Pass() | None:
             return True
+        case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module)):
+            return module.partition(".")[0] in PROVIDED
         case ast.FunctionDef() | ast.ClassDef() as node:
-            return not node.decorator_list
+            reads = (it for _, it in names.global_nodes(node, False) if names.is_read(it))
+            return all(names.name_of(it) in BUILT_IN for it in reads)
         case ast.Assign([ast.Name()], value) | ast.Expr(value):
             return not any(
                 isinstance(it, ast.Name | ast.BinOp | ast.Subscript) for it in ast.walk(value)

@@ -128,10 +128,13 @@ class Work:
                 f"`{name}` differs between {own.notebook} and {path}; the one in {path} is graded."
             ]
         saved = self.code.versions(name)
-        others = ", ".join(step.place for step in saved if _differ(step, own))
+        broken = [it for it in saved if own.statement.node and not it.statement.node]
+        others = ", ".join(step.place for step in saved if _differ(step, own) or step in broken)
         if not others or (len(saved) == 1 and not unsaved_too):
             return []
-        used = next((step.place for step in saved if not _differ(step, own)), None)
+        used = next(
+            (step.place for step in saved if step.statement.meaning == own.statement.meaning), None
+        )
         used = f"the one in {used}" if used else f"the one that was run last ({own.place})"
         return [f"`{name}` has another version in {others}; {used} is graded."]
 

@@ -91,6 +91,11 @@ CELLS = [
     "N = @\n1 / 0\nN = @",
     "L.append(@)\nraise ValueError\nL.append(@)",
     "M = typo",
+    "import no_such_package\nN = @",
+    "open('no such file')\nM = @",
+    "def h(x=typo): return @",
+    "getattr(L, 'append')(@)",
+    "type(k).shared = [@]",
     "\nassert N < 0\nM = @",
     "for n in (@, 0, @): L.append(9 // n)",
     "N = (@",
@@ -207,6 +212,7 @@ OLD, NEW = "def f(): return 0", "def f(): return 1"
         [answer_cell(OLD, 3), cell("lab.check('f')", 42), cell(NEW, 41)],
         [cell(NEW, 2), cell(OLD, 1)],
         [cell(NEW, 1), cell(OLD)],
+        [cell(NEW, 1), answer_cell("def f(): return (", 2)],
     ],
 )
 def test_of_two_versions_the_newer_is_graded_and_named(cells):
