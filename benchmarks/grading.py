@@ -1,7 +1,7 @@
-"""Lab 1 through stock nbgrader and through `voicecourse grade`, on the same cores. Takes a while.
+"""Grading beside stock nbgrader, beside the first release, and at scale. Takes a while.
 
-`python -m benchmarks.grading peer` or `scale` runs one half. Times are by the clock, so keep the
-machine free.
+`python -m benchmarks.grading peer`, `labs` or `scale` runs one part. Times are by the clock, so keep
+the machine free.
 """
 
 import os
@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from autograder import demo, masters
-from autograder.catalog import find_lab
+from autograder.catalog import find_lab, lab_names
 from autograder.classroom.course import CONFIG_FILE, Course
 from autograder.classroom.create import create_course
 from autograder.classroom.gradebook import open_book
@@ -24,9 +24,11 @@ from autograder.classroom.workers import cores
 from autograder.demo import LAB
 from autograder.paths import NOTEBOOKS
 from autograder.testing import run_notebooks
+from benchmarks.common import ROOT, unpack_first_release
 
-CLASS_SIZE, SCALE = 40, (100, 1000)
-OURS = [sys.executable, "-c", "from autograder.cli import main; main()", "grade", LAB]
+CLASS_SIZE, BATCH, SCALE = 40, 10, (100, 1000)
+COMMAND = [sys.executable, "-P", "-c", "from autograder.cli import main; main()"]
+OURS = [*COMMAND, "grade", LAB]
 STOCK = [sys.executable, "-m", "nbgrader", "autograde", LAB]
 
 
@@ -96,9 +98,46 @@ def at_scale(scratch: Path, kinds: list[Path]) -> None:
         )
 
 
+def one_lab(code: Path, lab: str, root: Path) -> tuple[float, float]:
+    """Seconds for the package in `code` to grade its own solution, alone and in a batch."""
+    settings = {**os.environ, "PYTHONPATH": str(code)}
+
+    def run(*command: object) -> float:
+        start, words = time.monotonic(), list(map(str, command))
+        subprocess.run(words, cwd=root, env=settings, check=True, capture_output=True)
+        return time.monotonic() - start
+
+    root.mkdir(parents=True)
+    run(*COMMAND, "init", root)
+    run(sys.executable, "-P", "-m", "nbgrader", "generate_assignment", lab)
+    printing = f"from autograder.testing import solution; print(solution({lab!r}))"
+    solution = subprocess.check_output([sys.executable, "-Pc", printing], env=settings, text=True)
+    for number in range(BATCH):
+        (folder := root / "submitted" / f"s{number}" / lab).mkdir(parents=True)
+        (folder / find_lab(lab).module).write_text(solution)
+        (folder / "name.py").write_text(f"NAME = {number}\n")
+    return min(run(*COMMAND, "try", lab, folder) for _ in "12"), run(*COMMAND, "grade", lab)
+
+
+def beside_the_first_release(scratch: Path) -> None:
+    first = unpack_first_release(scratch / "first")
+    subprocess.run([sys.executable, "-m", "compileall", "-q", first], check=True)
+    for lab in lab_names():
+        alone, batch = one_lab(ROOT, lab, scratch / "now" / lab)
+        line = f"{lab:18} one {alone:.1f} s, {BATCH} in a batch {batch:.1f} s"
+        if (first / "course/lessons" / lab).is_dir():
+            before = one_lab(first, lab, scratch / "before" / lab)
+            line += f": {before[0] / alone:.1f}x and {before[1] / batch:.1f}x as fast as 0.1.0"
+        print(line, flush=True)
+
+
 def main(parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        if "labs" in parts:
+            beside_the_first_release(scratch)
+        if not (parts := [part for part in parts if part != "labs"]):
+            return
         right, half_right = scratch / "right", scratch / "half"
         run_notebooks(masters.source_notebooks(find_lab(LAB)), right)
         shutil.copytree(NOTEBOOKS / LAB, half_right)
@@ -108,4 +147,4 @@ def main(parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["peer", "scale"])
+    main(sys.argv[1:] or ["labs", "peer", "scale"])
