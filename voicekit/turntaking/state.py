@@ -140,8 +140,9 @@ class CallState:
     def note_bot(self, event: Event) -> None:
         match event:
             case BotStarted(text):
-                self.bot_text, self.bot_spoke = text, self.now
-                self.bot_speaking, self.bot_thinking = True, False
+                if not self.bot_speaking:  # or else only its text has grown
+                    self.bot_spoke = self.now
+                self.bot_text, self.bot_speaking, self.bot_thinking = text, True, False
             case BotStopped():
                 self.bot_speaking, self.bot_has_finished, self.bot_spoke = False, True, self.now
             case BotFailed():

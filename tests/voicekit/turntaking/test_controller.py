@@ -267,6 +267,13 @@ def test_what_strategies_know_of_the_caller():
     assert [controller.state.silence_s, controller.state.speech_s] == near(1, 1)
 
 
+def test_a_reply_that_grows_began_when_it_first_did():
+    controller = timeout()
+    run(controller, sketch(3), [(1, BotStarted("Done.")), (2, BotStarted("Done. More?"))])
+    assert controller.state.bot_text == "Done. More?"
+    assert [controller.state.bot_spoke / 16_000] == near(1)
+
+
 def coughs(times, lines, duration_s=30, words=(), **options):
     frames = sketch(duration_s, noise=[(time, time + 0.3) for time in times])
     return rehearse(timeout(**options), frames, words, ScriptedBot(lines, speak_s=3))
