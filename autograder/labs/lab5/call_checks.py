@@ -17,12 +17,13 @@ from voicekit.simulation.running import play
 from voicekit.simulation.script import Script
 from voicekit.turntaking import Chunk
 
-# Each measure earns nothing at the first figure, and full marks at the second.
-CUT_OFFS = (3, 0)
+# Each measure earns nothing at the first figure, and full marks at the second. Steeper than
+# this, and the frame or two by which a VAD's end of speech varies would move a total by 3 points.
+CUT_OFFS = (4, 0)
 WAIT_S = (1.4, 0.9)
 FALSE_STOPS = (4, 0)
 YIELD_S = (MISSED_S, 1.0)
-SCORE = (20, 62)
+SCORE = (0, 62)
 KEPT_AFTER_A_HANG_UP = 0.25
 
 
@@ -95,7 +96,7 @@ def check_call_score(attempt: Attempt) -> Outcome:
     message, share = f"The mean score is {score:.1f}.", ramp(score, *SCORE)
     outcome = Outcome(1, message, figures={"call_score": score})
     if share < 1:
-        message += f" Full marks need {SCORE[1]}, and up to {SCORE[0]} there are none."
+        message += f" Full marks need {SCORE[1]}."
         outcome = replace(
             outcome, share=share, message=message, kind="low score", chart=_chart(worst)
         )

@@ -15,7 +15,7 @@ from voicekit.simulation.script import Exchange, Script
 from voicekit.turn_score import TurnScore
 from voicekit.turntaking import WORD_LAG_S
 
-NEAR_MISS_S = 0.4  # a cut this long before the caller would have gone on counts in full
+NEAR_MISS_S = 0.5  # a cut this long before the caller would have gone on counts in full
 _ONSET_S = 0.25  # no agent can know sooner that they have gone on
 _FRESH_S = 0.5  # a stop this soon after a word came was made for that word
 

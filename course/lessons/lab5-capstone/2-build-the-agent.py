@@ -317,4 +317,5 @@ if lab.ready("Agent"):
 lab.progress()
 
 # %% [markdown]
-# To try these ideas on your own recorded calls, begin with `voicekit score --help`.
+# Lab 6 takes these ideas to work: it audits a recorded agent, lets data choose the budgets, and
+# ships them.
