@@ -8,7 +8,7 @@ import numpy as np
 from livekit import rtc
 
 from voicekit.audio import SAMPLE_RATE, Samples
-from voicekit.echo import DurationGate, cancel_echo
+from voicekit.echo import DurationGate
 from voicekit.echo.frames import fit
 from voicekit.simple_echo import estimate_echo, remove_echo
 from voicekit.turntaking import FRAME_S, frames_of
@@ -63,7 +63,6 @@ PEERS: dict[str, Canceller] = {
     "SpeexDSP": speex,
     "AEC3": aec3,
 }
-CANCELLERS: dict[str, Canceller] = PEERS | {"voicekit": cancel_echo}
 
 
 def gated_stop_s(cleaned: Samples) -> float | None:

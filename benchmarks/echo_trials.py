@@ -1,9 +1,10 @@
 """What the barge-in detector is tried on: simulated rooms, real echo, real overlaps and noises."""
 
+import csv
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,11 @@ from benchmarks.echo_rooms import simulated_room
 from voicekit.audio import SAMPLE_RATE, Samples, dbfs, to_samples
 from voicekit.call import Spoken
 from voicekit.calls import sounds
-from voicekit.echo import BargeInStart
+from voicekit.echo import BargeInStart, devices, find_barge_in
 from voicekit.echo.frames import fit
 from voicekit.echo.scenes import build_scene
 from voicekit.endpointing.transcripts import timed_words
+from voicekit.models import speech_segments
 from voicekit.scoring import read_calls
 from voicekit.scoring.spans import spread_words
 from voicekit.turntaking import (
@@ -29,14 +31,15 @@ from voicekit.turntaking import (
 )
 
 SCENE_S = 7.0
-USER_DB = (-10, 10)  # against the echo
+SIMULATED_DB, REAL_DB = (-10, 10), (-6, 6)  # the caller against the echo
+OUT_OF_STEP_S = (-0.1, -0.03, 0.77, 1.0)
 _ONSETS_S = (0.5, 5.0)
 _LEAST_SPEECH_S = 1.0
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`onset_s` is when the user begins: None if nobody does, or if it isn't known."""
+    """`onset_s` is when the caller begins: None if nobody does, or if it isn't known."""
 
     name: str
     mic: Samples = field(repr=False)
@@ -50,19 +53,49 @@ def simulated(series: int, number: int) -> Trial:
     """Even numbers hold only echo, and odd ones an interruption."""
     rng = np.random.default_rng([series, number])
     room, user_response = simulated_room(rng, SCENE_S)
-    user_db = rng.uniform(*USER_DB)
+    user_db = rng.uniform(*SIMULATED_DB)
+    seed, onset_s = int(rng.integers(2**32)), rng.uniform(*_ONSETS_S)
     scene = build_scene(
-        int(rng.integers(2**32)),
+        seed,
         "interruption" if number % 2 else "echo",
         room=room,
         user_response=user_response,
-        onset_s=rng.uniform(*_ONSETS_S),
+        onset_s=onset_s,
         seconds=SCENE_S,
         echo_dbfs=rng.uniform(-38, -26),
         user_db=user_db,
         noise_db=rng.uniform(-45, -25),
     )
-    return Trial(f"{user_db:+.0f} dB", scene.mic, scene.playback, scene.onset_s, scene.user)
+    return Trial(
+        f"{user_db:+.0f} dB",
+        scene.mic,
+        scene.playback,
+        onset_s if number % 2 else None,
+        scene.voice,
+    )
+
+
+def through_a_device(trial: Trial, series: int, number: int) -> Trial:
+    """With its echo gated, levelled, suppressed, or all three."""
+    rng = np.random.default_rng([series, number, 1])
+    every = devices.suppressed, devices.levelled, devices.gated
+    voice = 0 * trial.mic if trial.user is None else trial.user
+    echo = trial.mic - voice
+    level_dbfs, choice = dbfs(echo), number // 2 % 4
+    for process in every[choice : choice + 1] or every:
+        echo = process(rng, echo)
+    return replace(trial, mic=sounds.at_level(echo, level_dbfs) + voice)
+
+
+def out_of_step(echo: Trial) -> Iterator[Trial]:
+    """With the echo moved to each delay, and then with DC offsets."""
+    own_s = find_barge_in(echo.mic, echo.playback).echo_delay_s or 0
+    for delay_s in OUT_OF_STEP_S:
+        by = to_samples(delay_s - own_s)
+        yield replace(
+            echo, mic=fit(np.pad(echo.mic, (max(by, 0), 0))[max(-by, 0) :], len(echo.mic))
+        )
+    yield replace(echo, mic=echo.mic - 0.02, playback=echo.playback + 0.05)
 
 
 @dataclass(frozen=True)
@@ -84,13 +117,28 @@ def stops(trial: Trial, patience_s: float = 0.9) -> Stops:
 
 
 def real_pairs(folder: Path) -> list[Trial]:
-    """The recordings named NAME_mic.wav, each with its NAME_lpb.wav."""
+    """The recordings named NAME_mic, each with its NAME_lpb."""
     trials = []
-    for path in sorted(folder.glob("*_mic.wav")):
+    for path in sorted(folder.glob("*_mic.*")):
         mic = voicekit.load(path)
         playback = voicekit.load(path.with_name(path.name.replace("_mic", "_lpb")))
         trials.append(Trial(path.name[:6], mic, fit(playback, len(mic))))
     return trials
+
+
+def real_devices(data: Path) -> list[Trial]:
+    """Every recording of echo with nobody talking."""
+    return [it for folder in sorted(data.glob("real-echo/*echo-only")) for it in real_pairs(folder)]
+
+
+def strangers(data: Path) -> list[Samples]:
+    """Voices from other recordings than any in training: the double-talk pairs' far ends."""
+    return [
+        _from_first_sound(pair.playback[to_samples(start) : to_samples(end)])[: 2 * SAMPLE_RATE]
+        for pair in real_pairs(data / "real-echo/double-talk")
+        for start, end in speech_segments(pair.playback)
+        if end - start >= _LEAST_SPEECH_S
+    ]
 
 
 def real_speech(data: Path) -> list[Samples]:
@@ -105,15 +153,20 @@ def real_speech(data: Path) -> list[Samples]:
     return [_from_first_sound(stretch)[: 2 * SAMPLE_RATE] for stretch in stretches]
 
 
-def mixed_into(echo: Trial, voices: list[Samples], series: int, count: int) -> Iterator[Trial]:
+def mixed_into(
+    echo: Trial, voices: list[Samples], series: list[int], count: int
+) -> Iterator[Trial]:
     """Real voices added to a real echo, at seeded times and levels."""
     rng = np.random.default_rng(series)
     for _ in range(count):
-        onset = to_samples(rng.uniform(_ONSETS_S[0], len(echo.mic) / SAMPLE_RATE - 2))
-        user_db = rng.uniform(*USER_DB)
+        onset = to_samples(rng.uniform(_ONSETS_S[0], min(len(echo.mic) / SAMPLE_RATE - 2, 9)))
+        user_db = rng.uniform(*REAL_DB)
         voice = sounds.at_level(voices[rng.integers(len(voices))], dbfs(echo.mic) + user_db)
-        user = fit(np.pad(voice, (onset, 0)), len(echo.mic))
-        yield Trial(f"{user_db:+.0f} dB", echo.mic + user, echo.playback, onset / SAMPLE_RATE, user)
+        end = onset + SAMPLE_RATE
+        user = fit(np.pad(voice, (onset, 0)), end)
+        yield Trial(
+            echo.name, echo.mic[:end] + user, echo.playback[:end], onset / SAMPLE_RATE, user
+        )
 
 
 def overlaps(data: Path, category: str) -> list[Trial]:
@@ -135,6 +188,17 @@ def overlaps(data: Path, category: str) -> list[Trial]:
                 Trial(labels["id"], mic, playback, labels["caller_onset_sec"], None, words)
             )
     return trials
+
+
+def agent_calls(data: Path) -> list[tuple[Trial, bool]]:
+    """A caller over a live agent, and whether the agent should yield."""
+    with (data / "agent-calls/labels.tsv").open() as labels:
+        rows = list(csv.DictReader(labels, delimiter="\t"))
+    sides = ([voicekit.load(data / "agent-calls" / row["file"], n) for n in (0, 1)] for row in rows)
+    return [
+        (Trial(row["file"], mic, playback), row["should_yield"] == "yes")
+        for row, (mic, playback) in zip(rows, sides, strict=True)
+    ]
 
 
 def noises(data: Path, echo: Trial) -> Iterator[Trial]:

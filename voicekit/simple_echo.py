@@ -13,11 +13,11 @@ def delayed(playback: ArrayLike, delay: int, length: int) -> Samples:
 
 def cross_correlation(mic: ArrayLike, playback: ArrayLike, max_delay: int) -> NDArray[np.float64]:
     """The dot product of the microphone with the delayed playback, for delays 0 to `max_delay`."""
-    heard = as_samples(mic).astype(np.float64)
-    sent = as_samples(playback)[: len(heard)].astype(np.float64)
-    size = 1 << (len(heard) + max_delay).bit_length()
-    spectrum = np.fft.rfft(heard, size) * np.fft.rfft(sent, size).conj()
-    return np.fft.irfft(spectrum, size)[: max_delay + 1]
+    from scipy import signal
+
+    heard = np.pad(as_samples(mic).astype(np.float64), (0, max_delay + 1))
+    sent = delayed(playback, 0, len(heard) - max_delay).astype(np.float64)
+    return signal.correlate(heard, sent, "valid", "fft")
 
 
 def estimate_echo(

@@ -1,10 +1,10 @@
-"""Hearing the user over the agent's own voice. docs/barge-in.md has the method and its figures."""
+"""Hearing the caller over the agent's own voice. docs/barge-in.md has the method and figures."""
 
-from voicekit.echo.barge_in import BargeInDetector, Heard
-from voicekit.echo.canceller import EchoCanceller, cancel_echo
+from voicekit.echo.barge_in import BargeInDetector, Heard, push_detectors
+from voicekit.echo.canceller import EchoCanceller
 from voicekit.echo.gate import DurationGate
 from voicekit.echo.strategy import BargeInStart
-from voicekit.echo.whole_files import BargeIn, find_barge_in
+from voicekit.echo.whole_files import BargeIn, cancel_echo, find_barge_in
 
 __all__ = [
     "BargeIn",
@@ -15,4 +15,5 @@ __all__ = [
     "Heard",
     "cancel_echo",
     "find_barge_in",
+    "push_detectors",
 ]

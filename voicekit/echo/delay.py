@@ -2,17 +2,23 @@
 
 import numpy as np
 
-from voicekit.echo.frames import FRAME, HOP, LAG, History, Spectra, power
+from voicekit.echo.frames import BINS, FRAME, STEP, History, Spectra
 
-LAGS = 35  # frames searched: 0 to 500 ms, and a little over
+EARLIEST_S, LATEST_S = -0.1, 1.0  # an echo is early when its playback was logged late
+EARLY, LATE = 8, 66  # lags searched, in steps before and from 0: that range, and a little over
 
-_BINS = 256  # up to 4 kHz, which every loudspeaker and phone line carries
+_BAND = slice(10, 202)  # 150 Hz to 3.1 kHz
+_WIDTH = _BAND.stop - _BAND.start
 _QUIET = np.float32(1e-3)  # a magnitude near that of 16-bit rounding, which gets no full vote
-_EVERY = 3  # frames between looks at the sums
-_SLOW, _FAST = 0, 1
-_MEMORY = np.array([0.99, 0.92], np.float32)  # 1.6 s finds a faint echo, 0.2 s a delay that jumps
-_CLEAR = 0.8
+_MEMORY_SEARCHING, _MEMORY_FOUND = 0.96, 0.7  # a long one finds a faint echo, a short one a jump
+_CLEAR = 0.7
 _RIVAL = 2.0  # how many times clearer than the old lag a new one must be
+
+
+def phases(spectra: Spectra) -> Spectra:
+    """What the tracker takes: the band that it listens to, with every magnitude set to 1."""
+    band = spectra[..., _BAND]
+    return band * np.reciprocal(np.abs(band) + _QUIET)
 
 
 class DelayTracker:
@@ -25,63 +31,65 @@ class DelayTracker:
 
     def __init__(self) -> None:
         self.delay: int | None = None
-        self.clarity = 0.0  # the most that any lag has stood out so far
-        self._played = History(LAGS, _BINS)
-        self._played_votes = History(LAGS, _BINS, np.float32)
-        self._batch = np.zeros((LAGS, _BINS), np.complex64)
-        self._batch_votes = np.zeros(LAGS, np.float32)
-        self._cross = np.zeros((2, LAGS, _BINS), np.complex64)
-        self._votes = np.zeros((2, LAGS), np.float32)
+        self.lag = 0  # in steps; it moves only when the echo is found somewhere new
+        self.clarity = self.best_clarity = 0.0  # how far that lag stands out, and the clearest
+        self._heard = History(EARLY // 2 + 1, _WIDTH)
+        self._played = History(LATE, _WIDTH)
+        self._cross = np.zeros((EARLY + LATE, _WIDTH), np.complex64)
+        self._votes = np.zeros(EARLY + LATE, np.float32)
         self._frames = 0
 
-    def push(self, mic: Spectra, playback: Spectra) -> bool:
-        """Take one frame of each. True when the echo was just found, or found somewhere new."""
-        self._frames += 1
-        if self._frames * HOP <= LAG:  # both streams begin with the same step, out of nothing
+    def push(self, latest: Spectra, telling: bool = True) -> bool:
+        """Take the `phases` of a microphone frame, and of the playback's two, newest first.
+
+        Only a `telling` frame votes. True when the echo was just found, or found somewhere new.
+        """
+        self._heard.push(latest[:1])
+        self._played.push(latest[1:])
+        self._frames += telling
+        every = 1 if self.delay is None else 3  # watching a known echo can be slower
+        if not telling or self._frames % every:
             return False
-        heard, played = _phases(mic), _phases(playback)
-        self._played.push(played.conj())
-        self._played_votes.push(power(played))
-        self._batch += self._played.rows * heard
-        self._batch_votes += self._played_votes.rows @ power(heard)
-        if self._frames % _EVERY:
-            return False
-        self._cross *= _MEMORY[:, None, None] ** _EVERY
-        self._cross += self._batch
-        self._votes = self._votes * _MEMORY[:, None] ** (2 * _EVERY) + self._batch_votes
-        # Not 0: sums that decay to subnormal numbers are slow to work with.
-        self._batch[:] = self._batch_votes[:] = 1e-12
-        return self._look()
+        heard, played = self._heard.rows(0, EARLY // 2 + 1).conj(), self._played.rows(0, LATE)
+        products = np.empty_like(self._cross)
+        np.multiply(heard[:0:-1, None], played[:2], out=products[:EARLY].reshape(-1, 2, _WIDTH))
+        np.multiply(heard[0], played, out=products[EARLY:])
+        self._cross += products
+        self._votes += _energies(products)
+        return self._frames % (2 * every) == 0 and self._look()
 
     def _look(self) -> bool:
-        parts = self._cross.view(np.float32)
-        agreement = np.vecdot(parts, parts) / (self._votes + _BINS / 8)
+        agreement = _energies(self._cross) / (self._votes + _WIDTH / 8)
         # Unrelated sounds agree a little at every lag, and so does a hum that both share.
-        clarity = agreement - np.maximum(np.sort(agreement)[:, LAGS // 2, None], 2)
-        self.clarity = max(self.clarity, float(clarity.max()))
-        for memory in (_FAST, _SLOW):
-            lag = int(clarity[memory].argmax())
-            if clarity[memory, lag] < _CLEAR:
-                continue
-            if self.delay is None:
-                self.delay = self._peak(memory, lag)
-                return True
-            known = min(round(self.delay / HOP), LAGS - 1)
-            if abs(lag - known) > 1 and clarity[memory, lag] > _RIVAL * clarity[memory, known]:
-                self._cross[:], self._votes[:] = self._cross[memory], self._votes[memory]
-                self.delay = self._peak(memory, lag)
-                return True
-            if memory == _SLOW and abs(lag - known) <= 1 and self._frames % (8 * _EVERY) == 0:
-                self.delay = self._peak(memory, lag)
-        return False
+        usual = max(float(np.sort(agreement)[len(agreement) // 2]), 1.3)
+        lag = int(agreement.argmax()) - EARLY
+        self.best_clarity = float(agreement[EARLY + lag]) - usual
+        self.clarity = float(agreement[EARLY + self.lag]) - usual
+        near = self.delay is not None and abs(lag - self.lag) <= 1
+        clear = self.best_clarity > _CLEAR
+        found = (
+            clear and not near and (self.delay is None or self.best_clarity > _RIVAL * self.clarity)
+        )
+        if found:
+            self.delay = self._peak(lag)
+            self.lag = min(max(round(self.delay / STEP), -EARLY), LATE - 1)
+        elif clear and near and self._frames % 24 == 0:
+            self.delay = self._peak(lag)
+        memory = _MEMORY_SEARCHING if self.delay is None else _MEMORY_FOUND
+        # Sums that decayed to subnormal numbers would be slow to work with.
+        if self._votes.max() > 1e-6:
+            self._cross.view(np.float32)[:] *= memory
+            self._votes *= memory**2
+        return found
 
-    def _peak(self, memory: int, lag: int) -> int:
-        """The delay to the sample, from the correlation around a lag in frames."""
-        offsets = np.arange(max(-FRAME // 2, -lag * HOP), FRAME // 2)
-        correlation = np.fft.irfft(self._cross[memory, lag], FRAME)[offsets]
-        return lag * HOP + int(offsets[np.abs(correlation).argmax()])
+    def _peak(self, lag: int) -> int:
+        """The delay to the sample, from the correlation around a lag."""
+        spectrum = np.zeros(BINS, np.complex64)
+        spectrum[_BAND] = self._cross[EARLY + lag].conj()
+        correlation = np.fft.fftshift(np.fft.irfft(spectrum))
+        return lag * STEP + int(np.abs(correlation).argmax()) - FRAME // 2
 
 
-def _phases(spectrum: Spectra) -> Spectra:
-    band = spectrum[:_BINS]
-    return band * (1 / (np.abs(band) + _QUIET))
+def _energies(rows: Spectra) -> np.ndarray:
+    parts = rows.view(np.float32)
+    return np.vecdot(parts, parts)

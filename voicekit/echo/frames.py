@@ -6,19 +6,22 @@ from numpy.typing import NDArray
 from voicekit.audio import Samples
 
 Spectra = NDArray[np.complex64]
-Powers = NDArray[np.float32]
+Floats = NDArray[np.float32]
 
-HOP = 256
-FRAME = 4 * HOP  # 64 ms: long enough to tell one voice's harmonics from another's
+HOP = 512  # Silero's
+FRAME = 2 * HOP  # 64 ms: long enough to tell one voice's harmonics from another's
+STEP = HOP // 2  # between the playback's frames, so that one of them lines up with any echo
 BINS = FRAME // 2 + 1
-LAG = FRAME - HOP  # how far the samples that come out trail those that go in
-TINY = 1e-9  # a power under that of 16-bit rounding, to divide by in silence
+LOW = 256  # the bins up to 4 kHz, which every loudspeaker and phone line carries
+TINY = np.float32(1e-9)  # a power under that of 16-bit rounding, to divide by in silence
 
+_OFFSET = 2  # the bins that a constant reaches through the window
 _WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
-_SYNTHESIS_WINDOW = _WINDOW / np.float32(1.5)  # four overlapping squared windows add up to 1.5
+_ANALYSIS_WINDOW = _WINDOW * FRAME  # NumPy keeps to single precision only in a scaled transform
+_SYNTHESIS_WINDOW = _WINDOW / (_WINDOW**2 + np.roll(_WINDOW, HOP) ** 2)
 
 
-def power(spectra: Spectra) -> Powers:
+def power(spectra: Spectra) -> Floats:
     return np.square(np.abs(spectra))
 
 
@@ -27,45 +30,33 @@ def fit(samples: Samples, length: int) -> Samples:
     return np.pad(samples[:length], (0, max(length - len(samples), 0)))
 
 
-class Analyser:
-    """Gives the spectrum of the last `FRAME` samples after every `HOP`."""
-
-    def __init__(self) -> None:
-        self._pending = np.zeros(LAG, np.float32)
-
-    def push(self, samples: Samples) -> Spectra:
-        pending = np.concatenate([self._pending, samples])
-        starts = range(0, len(pending) - FRAME + 1, HOP)
-        self._pending = pending[len(starts) * HOP :].copy()
-        if not starts:
-            return np.empty((0, BINS), np.complex64)
-        frames = np.array([pending[i : i + FRAME] for i in starts])
-        return np.fft.rfft(frames * _WINDOW).astype(np.complex64, copy=False)
+def analyse(frames: Samples) -> Spectra:
+    """The spectra of frames [..., FRAME], without any DC offset."""
+    spectra = np.fft.rfft(frames * _ANALYSIS_WINDOW, norm="forward")
+    spectra[..., :_OFFSET] = 0
+    return spectra.astype(np.complex64, copy=False)
 
 
-class Synthesiser:
-    """The reverse of `Analyser`: `HOP` samples for each spectrum, `LAG` samples late."""
-
-    def __init__(self) -> None:
-        self._sum = np.zeros(FRAME, np.float32)
-
-    def push(self, spectrum: Spectra) -> Samples:
-        total = self._sum + np.fft.irfft(spectrum) * _SYNTHESIS_WINDOW
-        self._sum[:LAG] = total[HOP:]
-        return total[:HOP]
+def synthesise(spectra: Spectra) -> Samples:
+    """Frames that give the sound back when they are added up, each `HOP` after the last."""
+    return np.fft.irfft(spectra) * _SYNTHESIS_WINDOW
 
 
 class History:
-    """The last few rows of something, newest first, without moving them all at each step."""
+    """The last few spectra, in a ring. They come and go newest first."""
 
-    def __init__(self, length: int, width: int, dtype: type = np.complex64) -> None:
-        self._store: NDArray = np.zeros((2 * length, width), dtype)
-        self._length = self._newest = length
+    def __init__(self, length: int, width: int) -> None:
+        self._ring: Spectra = np.zeros((length, width), np.complex64)
+        self._newest = 0
 
-    def push(self, row: NDArray) -> None:
-        self._newest = (self._newest - 1) % self._length
-        self._store[self._newest] = self._store[self._newest + self._length] = row
+    def push(self, rows: Spectra) -> None:
+        """The ring's length must be a multiple of how many come at once."""
+        self._newest = (self._newest - len(rows)) % len(self._ring)
+        self._ring[self._newest : self._newest + len(rows)] = rows
 
-    @property
-    def rows(self) -> NDArray:
-        return self._store[self._newest : self._newest + self._length]
+    def rows(self, age: int, count: int) -> Spectra:
+        first = (self._newest + age) % len(self._ring)
+        rows = self._ring[first : first + count]
+        return (
+            rows if len(rows) == count else np.concatenate([rows, self._ring[: count - len(rows)]])
+        )

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from voicekit.audio import as_samples, dbfs, to_samples
+from voicekit.simple_echo import cross_correlation
 
 _LONGEST_LAG_S = 0.064
 
@@ -15,9 +16,7 @@ def echo_removed_db(mic: ArrayLike, residual: ArrayLike, after_s: float = 0.0) -
 
 
 def speech_kept(user: ArrayLike, residual: ArrayLike) -> float:
-    """The share of the user's amplitude that is in the residual, which may trail by 64 ms."""
-    voice, left = as_samples(user).astype(np.float64), as_samples(residual).astype(np.float64)
-    lags = to_samples(_LONGEST_LAG_S) + 1
-    size = 1 << (max(len(voice), len(left)) + lags).bit_length()
-    products = np.fft.irfft(np.fft.rfft(left, size) * np.fft.rfft(voice, size).conj())[:lags]
+    """The share of the caller's amplitude that is in the residual, which may trail by 64 ms."""
+    voice = as_samples(user).astype(np.float64)
+    products = cross_correlation(residual, voice, to_samples(_LONGEST_LAG_S))
     return float(products.max() / (voice @ voice)) if voice.any() else 0.0

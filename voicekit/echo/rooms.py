@@ -32,9 +32,9 @@ def impulse_response(
 
 def convolve(samples: Samples, response: Samples) -> Samples:
     """`samples` as heard through an impulse response, cut to the same length."""
-    size = -(-(len(samples) + len(response)) // 8192) * 8192  # lengths that FFTs are quick at
-    spectrum = np.fft.rfft(samples, size) * np.fft.rfft(response, size)
-    return np.fft.irfft(spectrum, size)[: len(samples)].astype(np.float32)
+    from scipy import signal
+
+    return signal.fftconvolve(samples, response)[: len(samples)].astype(np.float32)
 
 
 @dataclass(frozen=True)

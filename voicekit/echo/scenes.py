@@ -1,12 +1,12 @@
 """Seeded scenes for lessons and grading: the agent talks in a room, and someone may talk back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
-from voicekit.audio import SAMPLE_RATE, Samples, dbfs
-from voicekit.call import Spoken
+from voicekit.audio import Samples, dbfs
+from voicekit.call import Call
 from voicekit.calls import Tape, bank, sounds
 from voicekit.echo.rooms import Room, convolve, impulse_response
 from voicekit.errors import InputError
@@ -16,25 +16,16 @@ Kind = Literal["echo", "interruption", "backchannel", "blip"]
 _BLIP_S = 0.08
 
 
-@dataclass(frozen=True)
-class Scene:
-    """What was played and what the microphone heard, with the parts that the microphone mixed.
+@dataclass(frozen=True, kw_only=True)
+class RoomCall(Call):
+    """A call that remembers its room, so that a lesson can compare a filter with the truth."""
 
-    `onset_s` is when the user's sound begins, or None if there is only echo.
-    """
-
-    kind: Kind
-    onset_s: float | None
     room: Room
-    words: tuple[Spoken, ...] = field(repr=False)
-    playback: Samples = field(repr=False)
-    mic: Samples = field(repr=False)
-    echo: Samples = field(repr=False)
-    user: Samples = field(repr=False)
 
     @property
-    def duration(self) -> float:
-        return len(self.mic) / SAMPLE_RATE
+    def user(self) -> Samples:
+        """`voice`, by the name that notebooks saved from release 0.1.0 use."""
+        return self.voice
 
 
 def build_scene(
@@ -48,38 +39,32 @@ def build_scene(
     echo_dbfs: float = -28.0,
     user_db: float = 0.0,
     noise_db: float = -40.0,
-) -> Scene:
-    """The user is `user_db` louder than the echo, and the noise `noise_db`.
+) -> RoomCall:
+    """The caller begins at `onset_s`, `user_db` louder than the echo. The noise is `noise_db`.
 
     The seed picks the voices, the words and, unless one is given, a small room. A "blip" is a
-    scrap of a voice, too short to be a word. `user_response` puts the user in the room too.
+    scrap of a voice, too short to be a word. `user_response` puts the caller in the room too.
     """
     if kind not in get_args(Kind):
         raise InputError(f"there is no scene {kind!r}; choose from {', '.join(get_args(Kind))}")
-    rng = np.random.default_rng(seed)
+    rng, tape, at_s = np.random.default_rng(seed), Tape(), 0.1
     voice = bank.VOICES[rng.integers(len(bank.VOICES))]
-    agent, explanations = (
-        Tape(),
-        bank.lines("explanation", bank.agent_voice(voice), speaker="agent"),
-    )
-    at_s = 0.1
+    explanations = bank.lines("explanation", bank.agent_voice(voice), speaker="agent")
     while at_s < seconds:
-        at_s = agent.say(explanations[rng.integers(len(explanations))].pieces, at_s).end + 0.4
-    playback = agent.mix(seconds)
+        at_s = tape.agent_says(explanations[rng.integers(len(explanations))], at_s).end + 0.4
     usual = Room(impulse_response(rng, rng.uniform(0.15, 0.25), 0), rng.uniform(0.02, 0.25))
-    room = room or usual
+    room, playback = room or usual, tape.playback(seconds)
     echo = sounds.at_level(room.echo(playback), echo_dbfs)
     noise = sounds.hiss(rng, len(echo), echo_dbfs + noise_db)
 
-    caller, level_dbfs = Tape(), echo_dbfs + user_db
     lines = bank.lines("backchannel" if kind == "backchannel" else "interruption", voice)
     pieces = lines[rng.integers(len(lines))].pieces
     if kind == "blip":
-        caller.noise("blip", sounds.murmur(pieces[0], _BLIP_S, level_dbfs), onset_s)
+        tape.noise("blip", sounds.murmur(pieces[0], _BLIP_S, echo_dbfs + user_db), onset_s)
     elif kind != "echo":
-        caller.say(pieces, onset_s, level_dbfs=level_dbfs)
-    user = dry = caller.mix(seconds)
-    if user_response is not None and dry.any():
-        user = sounds.at_level(convolve(dry, user_response), dbfs(dry))
-    onset = None if kind == "echo" else onset_s
-    return Scene(kind, onset, room, tuple(caller.words), playback, echo + user + noise, echo, user)
+        tape.say(pieces, onset_s, level_dbfs=echo_dbfs + user_db)
+    said = tape.mix(seconds)
+    if user_response is not None and said.any():
+        said = sounds.at_level(convolve(said, user_response), dbfs(said))
+    mic = echo + said + noise
+    return RoomCall(kind, mic, tape.truth(seconds), playback, said, echo, room=room)

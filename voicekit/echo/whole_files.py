@@ -1,37 +1,52 @@
 """The detector over a recorded microphone and playback, in memory that doesn't grow with them."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voicekit.audio import SAMPLE_RATE, Samples, as_samples
-from voicekit.echo.barge_in import BargeInDetector
-from voicekit.echo.delay import DelayTracker
-from voicekit.echo.frames import FRAME, LAG, Analyser, fit
+from voicekit.echo.alignment import require_in_step, side_by_side
+from voicekit.echo.barge_in import BargeInDetector, Heard
+from voicekit.echo.delay import EARLY
+from voicekit.echo.frames import HOP, STEP
 from voicekit.echo.gate import MIN_SPEECH_S
 
-_BLOCK = SAMPLE_RATE
-_LEAST_LEAD = SAMPLE_RATE // 200  # recordings can be out of step by a few milliseconds
-_UNMISTAKABLE = 3.0  # `DelayTracker.clarity`; unrelated sounds stay under 0.5
-_SWAP_SEARCH_S = 30
+_INSIDE = 2 * HOP + EARLY * STEP  # the most that the canceller holds back
+_SPEECH = 0.5
+_LEAD_IN_S, _PAUSE_S, _LONGEST_S = 0.2, 1.2, 8.0  # of the speech that is kept for its words
 
 
 @dataclass(frozen=True)
 class BargeIn:
     """What a pair of recordings holds. Each time is None if there is no such thing."""
 
-    echo_delay_s: float | None
+    echo_delay_s: float | None  # negative if the playback was logged late
     barge_in_s: float | None  # the moment the agent would stop
     speech_start_s: float | None  # when the speech that stopped it was first heard
+    speech: Samples | None = field(default=None, repr=False, compare=False)  # cleaned, to its pause
 
 
 def find_barge_in(
     mic: ArrayLike, playback: ArrayLike, min_speech_s: float = MIN_SPEECH_S
 ) -> BargeIn:
-    """The first barge-in in 16 kHz recordings that begin together. Their lengths may differ."""
-    return stream_barge_in([as_samples(mic)], [as_samples(playback)], min_speech_s)
+    """The first barge-in in 16 kHz recordings, whose lengths may differ.
+
+    The echo may come from 0.1 s before its playback to 1 s after. Files that are further out of
+    step, or swapped, are refused.
+    """
+    sides = [as_samples(mic)], [as_samples(playback)]
+    require_in_step(*sides)
+    return stream_barge_in(*sides, min_speech_s)
+
+
+def cancel_echo(mic: ArrayLike, playback: ArrayLike) -> Samples:
+    """A whole recording without its echo, lined up with `mic` sample for sample."""
+    cleaned = [np.empty(0, np.float32)]
+    stream_barge_in([as_samples(mic)], [as_samples(playback)], on_cleaned=cleaned.append)
+    return np.concatenate(cleaned)
 
 
 def stream_barge_in(
@@ -40,61 +55,41 @@ def stream_barge_in(
     min_speech_s: float = MIN_SPEECH_S,
     on_cleaned: Callable[[Samples], object] | None = None,
 ) -> BargeIn:
-    """`find_barge_in` for audio in blocks. `on_cleaned` gets the microphone without its echo."""
-    detector = BargeInDetector(min_speech_s)
-    barge_in_s = speech_start_s = None
-    length = 0
-    position = -LAG  # in the microphone, of the next cleaned sample
-
-    def hear(heard_now: Samples, played: Samples) -> None:
-        nonlocal barge_in_s, speech_start_s, position
-        for heard in detector.push(heard_now, played):
-            if heard.barge_in and barge_in_s is None:
-                barge_in_s = min(heard.time_s, length / SAMPLE_RATE)
-                speech_start_s = max(heard.time_s - heard.speech_s - LAG / SAMPLE_RATE, 0)
-            if heard.samples is not None and on_cleaned:
-                on_cleaned(heard.samples[max(-position, 0) : max(length - position, 0)])
-                position += len(heard.samples)
-
-    for heard_now, played in _side_by_side(mic, playback):
-        length += len(heard_now)
-        hear(heard_now, played)
-    delay_s = detector.canceller.delay_s
-    hear(*np.zeros((2, LAG + FRAME // 2), np.float32))  # brings out what is still inside
-    return BargeIn(delay_s, barge_in_s, speech_start_s)
-
-
-def swapped_by_s(mic: Iterable[Samples], playback: Iterable[Samples]) -> float | None:
-    """If the playback is plainly an echo of the microphone, and not the reverse, how late it is."""
-    analysers = Analyser(), Analyser()
-    forward, backward = DelayTracker(), DelayTracker()
-    sounding_s = 0.0
-    for heard, played in _side_by_side(mic, playback):
-        if not (heard.any() and played.any()):
+    """`find_barge_in` for blocks that are in step. `on_cleaned` gets the cleaned microphone."""
+    detector, written = BargeInDetector(min_speech_s), 0
+    barge_in_s = start_s = None
+    spoke_s = 0.0
+    kept: deque[Samples] = deque(maxlen=round(_LONGEST_S * SAMPLE_RATE / HOP))
+    for heard, length in _frames(detector, mic, playback):
+        assert heard.samples is not None
+        end = round(heard.time_s * SAMPLE_RATE) - heard.lag
+        if end <= written:  # the canceller has begun to hold the microphone back
             continue
-        for pair in zip(analysers[0].push(heard), analysers[1].push(played), strict=True):
-            forward.push(*pair)
-            backward.push(*reversed(pair))
-        sounding_s += len(heard) / SAMPLE_RATE
-        if sounding_s >= _SWAP_SEARCH_S:
-            break
-    lead = backward.delay or 0
-    # Two headsets in one room each hear the other, so both ways can be clear.
-    if lead > _LEAST_LEAD and backward.clarity > max(_UNMISTAKABLE, forward.clarity):
-        return lead / SAMPLE_RATE
-    return None
+        if on_cleaned:
+            on_cleaned(heard.samples[: max(length - written, 0)])
+        written, at_s = end, end / SAMPLE_RATE
+        if barge_in_s is None:
+            kept.append(heard.samples)
+            if heard.barge_in:
+                barge_in_s = min(heard.time_s, length / SAMPLE_RATE)
+                start_s, spoke_s = max(at_s - heard.speech_s, 0), at_s
+                while len(kept) * HOP / SAMPLE_RATE > heard.speech_s + _LEAD_IN_S:
+                    kept.popleft()
+        elif at_s < spoke_s + _PAUSE_S and len(kept) != kept.maxlen:
+            kept.append(heard.samples)
+            spoke_s = at_s if heard.probability >= _SPEECH else spoke_s
+    speech = None if barge_in_s is None else np.concatenate(kept)
+    return BargeIn(detector.canceller.delay_s, barge_in_s, start_s, speech)
 
 
-def _side_by_side(
-    mic: Iterable[Samples], playback: Iterable[Samples]
-) -> Iterator[tuple[Samples, Samples]]:
-    """Equal blocks of both, until the microphone ends. A playback that has ended is silence."""
-    played_blocks = iter(playback)
-    waiting = np.empty(0, np.float32)
-    for block in mic:
-        for start in range(0, len(block), _BLOCK):
-            heard = block[start : start + _BLOCK]
-            while len(waiting) < len(heard) and (more := next(played_blocks, None)) is not None:
-                waiting = np.concatenate([waiting, more])
-            yield heard, fit(waiting, len(heard))
-            waiting = waiting[len(heard) :]
+def _frames(
+    detector: BargeInDetector, mic: Iterable[Samples], playback: Iterable[Samples]
+) -> Iterator[tuple[Heard, int]]:
+    """Every frame, those still inside at the end too, with the microphone's length so far."""
+    length = 0
+    for block, played in side_by_side(mic, playback, SAMPLE_RATE):
+        length += len(block)
+        yield from ((heard, length) for heard in detector.push(block, played))
+    for heard in detector.push(*np.zeros((2, _INSIDE), np.float32)):
+        if heard.time_s * SAMPLE_RATE - heard.lag - HOP < length:
+            yield heard, length

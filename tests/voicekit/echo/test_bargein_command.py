@@ -37,13 +37,37 @@ def test_other_rates_and_lengths_change_little(tmp_path, mic_rate, playback_rate
     soundfile.write(
         tmp_path / "p.wav", soxr.resample(playback, 16000, playback_rate), playback_rate
     )
-    found = json.loads(bargein(tmp_path / "m.flac", tmp_path / "p.wav", "--json").stdout)
-    assert found == pytest.approx(json.loads(bargein(MIC, PLAYBACK, "--json").stdout), abs=0.2)
+    found, usual = (
+        json.loads(bargein(*files, "--json", "--no-words").stdout)
+        for files in ((tmp_path / "m.flac", tmp_path / "p.wav"), (MIC, PLAYBACK))
+    )
+    assert found == pytest.approx(usual, abs=0.2)
 
 
 def test_swapped_files_are_named_as_such():
     result = bargein(PLAYBACK, MIC)
     assert result.exit_code == 2 and "look swapped" in result.stderr
+
+
+def test_files_out_of_step_get_no_barge_in(tmp_path):
+    voicekit.save(tmp_path / "late.wav", np.pad(voicekit.load(MIC), (32000, 0)))
+    result = bargein(tmp_path / "late.wav", PLAYBACK)
+    assert result.exit_code == 2 and "out of step" in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "goes_on"),
+    [
+        ("ami-overlaps/audio/ami-en2002b-bc-1114.example", True),
+        ("ami-overlaps/audio/ami-es2002a-take-0677.example", False),  # leaks into the playback
+        ("agent-calls/quiet-retry", False),  # out of digital silence
+    ],
+)
+def test_the_words_say_whether_the_agent_would_go_on(real_data, name, goes_on):
+    call = real_data / f"{name}.wav"
+    result = bargein(call, call, "--channel", 0, "--playback-channel", 1, "--json")
+    found = json.loads(result.stdout)
+    assert 2 < found["barge_in_s"] < 3.5 and found["agent_goes_on"] is goes_on
 
 
 def test_silent_playback_has_no_delay(tmp_path):

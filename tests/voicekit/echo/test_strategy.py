@@ -52,7 +52,7 @@ def test_a_breath_just_before_the_first_echo_is_no_barge_in(real_data):
 
 
 def test_real_voices_over_real_echo_are_caught_within_half_a_second(real_data, real_echo):
-    mixes = echo_trials.mixed_into(real_echo, echo_trials.real_speech(real_data), 1, 30)
+    mixes = echo_trials.mixed_into(real_echo, echo_trials.real_speech(real_data), [1], 30)
     times = [(find_barge_in(it.mic, it.playback).barge_in_s or np.inf) - it.onset_s for it in mixes]
     assert min(times) > 0 and np.mean(np.array(times) <= 0.5) >= 0.9
 

@@ -1,0 +1,1 @@
+"""Training the echo canceller's network. It hears simulated devices only."""
