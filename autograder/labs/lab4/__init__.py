@@ -3,7 +3,7 @@
 from autograder.checks import Check, Lab, Question
 from autograder.labs.lab4 import filter_checks, gate_checks, scene_checks
 
-_SCENES = "more scenes, in other rooms, with other voices and delays"
+_SCENES = "scenes like these, in other rooms and with other delays"
 
 CHECKS = (
     Check(
@@ -35,7 +35,7 @@ CHECKS = (
         10,
         "The filter survives double talk",
         filter_checks.check_guard,
-        "other rooms and voices",
+        "another room",
         (
             "Two lines: update `self.error_power`, then return.",
             "A running mean moves a little toward each new value: `mean += 0.005 * (new - mean)`.",
@@ -69,23 +69,23 @@ CHECKS = (
     Check(
         "echo_removed",
         14,
-        "The echo goes and the user stays",
+        "The echo goes and the caller stays",
         scene_checks.check_echo_removed,
         _SCENES,
         (
             "About eight lines. `self.canceller.process(mic, playback)` gives the residual.",
             "Return that residual as it is. If too little echo goes, look at your `NLMS` and"
-            " `find_delay`; if the user goes too, at your `GuardedNLMS`.",
+            " `find_delay`; if the caller goes too, at your `GuardedNLMS`.",
         ),
     ),
     Check(
         "false_stops",
         14,
-        "No stop for echo or a blip",
+        "No stop for echo, a blip or a noise",
         scene_checks.check_false_stops,
         _SCENES,
         (
-            "A chunk is the user's only if all three hold: the canceller is ready, Silero hears"
+            "A chunk is the caller's only if all three hold: the canceller is ready, Silero hears"
             " speech in the residual, and the residual is loud enough.",
             "Append `np.mean(mic**2)` and `np.mean(residual**2)` to their queues, then compare"
             " `max(self.residual_powers)` with `0.03 * max(self.mic_powers)`.",
@@ -112,7 +112,7 @@ LAB = Lab(
     checks=CHECKS,
     questions=(
         Question("one_tap", 3, "Why the right delay isn't enough"),
-        Question("double_talk", 3, "What the user's voice does to the filter"),
+        Question("double_talk", 3, "What the caller's voice does to the filter"),
         Question("operating_point", 4, "False stops against time to yield"),
     ),
     off_limits=("voicekit.echo", "voicekit.endpointing.backchannels"),

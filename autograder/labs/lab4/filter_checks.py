@@ -9,28 +9,39 @@ from numpy.typing import NDArray
 from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
+from autograder.labs.lab4 import scenes
 from voicekit.audio import SAMPLE_RATE, Samples, dbfs, to_samples
+from voicekit.call import Call
 from voicekit.chart import Track
 from voicekit.display import timeline
 from voicekit.echo.measures import echo_removed_db, speech_kept
 from voicekit.echo.rooms import Room, convolve, impulse_response
-from voicekit.echo.scenes import Scene, build_scene
+from voicekit.echo.scenes import build_scene
 from voicekit.simple_echo import cross_correlation
 
-_DELAYS_S = ((0.0, 0.01), (0.05, 0.2), (0.2, 0.35), (0.42, 0.49))
+# Either end of the range in the open air; then rooms that plain correlation gets wrong.
+_DELAYS_S = (
+    ((0.003, 0.01), False),
+    ((0.42, 0.49), False),
+    ((0.05, 0.2), True),
+    ((0.2, 0.35), True),
+)
 _MAX_DELAY = to_samples(0.5)
 _CLOSE = 16  # samples
 _TAPS, _LENGTH = 32, 3000
-_LEAST_REMOVED_DB, _LEAST_KEPT = 7, 0.7  # well under the least that a right answer gets
+_LEARNT_S = 1.2
+_LEAST_REMOVED_DB, _LEAST_KEPT = 21, 0.7  # well under the least that a right answer gets
 
 
 def check_find_delay(attempt: Attempt) -> Outcome:
     rng = np.random.default_rng(attempt.seed("delay"))
 
-    def judge(delays_s: tuple[float, float]) -> None:
-        # A curtain's muffled reflection, stronger than the direct sound wherever speech is loud.
-        response, curtain = impulse_response(rng, 0.3, 3), int(rng.integers(120, 300))
-        response[curtain : curtain + 16] += 0.3 * np.hanning(16)
+    def judge(case: tuple[tuple[float, float], bool]) -> None:
+        delays_s, curtained = case
+        response = impulse_response(rng, 0.1, 10 if curtained else 30)
+        if curtained:  # a muffled reflection, stronger than the direct sound where speech is loud
+            curtain = int(rng.integers(120, 300))
+            response[curtain : curtain + 16] += 0.4 * np.hanning(16)
         room = Room(response, rng.uniform(*delays_s))
         scene = build_scene(int(rng.integers(2**32)), "echo", room=room, seconds=2)
         found = attempt.call("find_delay", scene.mic, scene.playback)
@@ -111,29 +122,23 @@ def check_nlms(attempt: Attempt) -> Outcome:
 
 
 def check_guard(attempt: Attempt) -> Outcome:
-    rng = np.random.default_rng(attempt.seed("guard"))
-
-    def judge(user_db: float) -> None:
-        room = Room(impulse_response(rng, 0.15, 0))
-        seed = int(rng.integers(2**32))
-        scene = build_scene(seed, room=room, onset_s=2.5, seconds=3.7, user_db=user_db)
-        residual = _process(attempt, "GuardedNLMS", (), scene.mic, scene.playback, ())
-        alone = to_samples(2.5)
-        removed = echo_removed_db(scene.mic[:alone], residual[:alone], 1.5)
-        if removed < _LEAST_REMOVED_DB:
-            message = (
-                f"Before the user spoke, the filter removed {removed:.0f} dB of echo; it needs"
-                f" {_LEAST_REMOVED_DB}. The caution must fall again when the error does."
-            )
-            raise _shown("too cautious", message, scene, residual)
-        if (kept := speech_kept(scene.user, residual)) < _LEAST_KEPT:
-            message = (
-                f"Only {kept:.0%} of the user's voice is left; keep {_LEAST_KEPT:.0%}. The filter"
-                " still takes large steps while the error is large."
-            )
-            raise _shown("no guard", message, scene, residual)
-
-    return each_case((0.0, 6.0), judge, "The echo goes, and the user's voice stays.")
+    scene = scenes.double_talk(np.random.default_rng(attempt.seed("guard")))
+    residual = _process(attempt, "GuardedNLMS", (), scene.mic, scene.playback, ())
+    alone = to_samples(scenes.LEARNING_S)
+    removed = echo_removed_db(scene.mic[:alone], residual[:alone], _LEARNT_S)
+    if removed < _LEAST_REMOVED_DB:
+        message = (
+            f"Before the caller spoke, the filter removed {removed:.0f} dB of echo; it needs"
+            f" {_LEAST_REMOVED_DB}. The caution must fall again when the error does."
+        )
+        raise _shown("too cautious", message, scene, residual)
+    if (kept := speech_kept(scene.voice, residual)) < _LEAST_KEPT:
+        message = (
+            f"Only {kept:.0%} of the caller's voice is left; keep {_LEAST_KEPT:.0%}. The filter"
+            " still takes large steps while the error is large."
+        )
+        raise _shown("no guard", message, scene, residual)
+    return Outcome(1, "The echo goes, and the caller's voice stays.")
 
 
 def _process(
@@ -148,6 +153,6 @@ def _process(
     return np.clip(np.concatenate(list(pieces)), -100, 100)  # a filter may have blown up
 
 
-def _shown(kind: str, message: str, scene: Scene, residual: NDArray) -> Mistake:
+def _shown(kind: str, message: str, scene: Call, residual: NDArray) -> Mistake:
     track = Track("your residual", np.clip(residual, -1, 1).astype(np.float32))
-    return Mistake(kind, message, timeline(scene.mic, track, title="The user comes in at 2.5 s"))
+    return Mistake(kind, message, timeline(scene.mic, track, title="The caller comes in at 2 s"))

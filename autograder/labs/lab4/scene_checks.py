@@ -1,175 +1,161 @@
 """`BargeIn`, streamed whole scenes. It answers each chunk before the next is sent."""
 
 from dataclasses import dataclass
-from statistics import mean
 
 import numpy as np
 
 from autograder import results
 from autograder.attempt import Attempt
-from autograder.checks import Mistake, Outcome, each_case
+from autograder.checks import Mistake, Outcome
 from autograder.labs.lab4.gate_checks import flag
-from voicekit.audio import SAMPLE_RATE, Samples
+from autograder.labs.lab4.scenes import CHUNK, LATE_S, LEARNING_S, far_wall, running_tap
+from voicekit.audio import SAMPLE_RATE, Samples, to_samples
+from voicekit.call import Call
 from voicekit.chart import Chart, Lane, Mark, Track
 from voicekit.display import timeline
 from voicekit.echo.measures import echo_removed_db, speech_kept
-from voicekit.echo.scenes import Kind, Scene, build_scene
 
-CHUNK = 512
-LEARNING_S = 2.0  # nobody speaks, and no echo is counted, before this
 NO_MARKS_DB, FULL_MARKS_DB = 8, 15
 LEAST_KEPT = 0.7
-PROMPT_S, LATE_S = 0.65, 1.1  # full marks for yielding by the first, none by the second
+PROMPT_S = 0.65  # full marks for yielding by then, and none by `LATE_S`
 
-_PRACTICE: tuple[Kind, ...] = ("echo", "interruption", "blip", "interruption")
-_HIDDEN: tuple[Kind, ...] = (*_PRACTICE, "echo", "interruption", "echo", "interruption")
-_ONSETS_S = (2.2, 3.4)
-_SECOND_CHANCES = 2
+_RECIPES = (far_wall, running_tap)
+_SETTLING_S, _NOISE_LINGERS_S = 1.9, 0.1
+_FALSE_STOPS = {
+    "a blip": ("stops for a blip", "Speech must last about 0.24 s."),
+    "a running tap": ("stops for noise", "It is loud, but it is no voice: ask Silero too."),
+}
 
 
 @dataclass(frozen=True)
 class Run:
     """What the learner's `BargeIn` made of one scene."""
 
-    scene: Scene
+    scene: Call
     residual: Samples
-    stop_s: float | None
+    stops_s: list[float]
 
     @property
-    def yield_s(self) -> float | None:
-        """From the user's first sound to the stop. It is negative for a stop that came before."""
-        onset_s = self.scene.onset_s
-        return None if self.stop_s is None or onset_s is None else self.stop_s - onset_s
+    def onset_s(self) -> float:
+        return self.scene.truth.turns[0].start
+
+    @property
+    def false_stop_s(self) -> float | None:
+        return next((stop_s for stop_s in self.stops_s if stop_s <= self.onset_s), None)
+
+    @property
+    def yield_s(self) -> float:
+        """From the caller's first sound to the next stop; infinite without one."""
+        return next((at_s - self.onset_s for at_s in self.stops_s if at_s > self.onset_s), np.inf)
+
+    @property
+    def removed_db(self) -> float:
+        alone = to_samples(self.scene.truth.noises[0].start)
+        return echo_removed_db(self.scene.mic[:alone], self.residual[:alone], LEARNING_S)
+
+    @property
+    def kept(self) -> float:
+        onset = to_samples(self.onset_s)
+        return speech_kept(self.scene.voice[onset:], self.residual[onset:])
 
     def chart(self, title: str) -> Chart:
-        parts: list[Lane | Mark | Track] = [Track("your residual", self.residual)]
-        if self.scene.words:
-            parts.append(Lane("user's words", self.scene.words, "truth"))
-        if self.stop_s is not None:
-            parts.append(Mark(self.stop_s, "you stop", "error"))
-        return timeline(self.scene.mic, *parts, title=title)
+        truth = self.scene.truth
+        sounds = Lane("caller's side", (*truth.noises, *truth.words), "truth")
+        stops = [Mark(stop_s, "you stop", "error") for stop_s in self.stops_s[:1]]
+        residual = Track("your residual", self.residual)
+        return timeline(self.scene.mic, residual, sounds, *stops, title=title)
 
 
 def check_echo_removed(attempt: Attempt) -> Outcome:
     runs = attempt.once(_runs)
-    kept = [(speech_kept(r.scene.user, r.residual), r) for r in _of(runs, "interruption")]
-    removed = [(echo_removed_db(r.scene.mic, r.residual, LEARNING_S), r) for r in _of(runs, "echo")]
-    mean_kept, mean_db = mean(share for share, _ in kept), mean(db for db, _ in removed)
-    figures = {"echo_removed_db": mean_db, "speech_kept": mean_kept}
-    told = f"{mean_db:.0f} dB of echo removed, and {mean_kept:.0%} of the user's voice kept."
-    if mean_kept < LEAST_KEPT:
-        chart = min(kept, key=lambda pair: pair[0])[1].chart("The user is missing")
+    removed_db, kept = runs[0].removed_db, min(run.kept for run in runs)
+    figures = {"echo_removed_db": removed_db, "speech_kept": kept}
+    told = f"{removed_db:.0f} dB of echo removed, and {kept:.0%} of the caller's voice kept."
+    if kept < LEAST_KEPT:
+        chart = min(runs, key=lambda run: run.kept).chart("The caller is missing")
         advice = f"Keep at least {LEAST_KEPT:.0%}: a recogniser has to understand the residual."
         return Outcome(0, f"{told} {advice}", "removes the user", chart, figures)
-    if mean_db < FULL_MARKS_DB:
-        chart = min(removed, key=lambda pair: pair[0])[1].chart("Echo is left")
+    if removed_db < FULL_MARKS_DB:
+        chart = runs[0].chart("Echo is left")
         advice = f"Marks begin at {NO_MARKS_DB} dB and are full at {FULL_MARKS_DB}."
-        share = _between(mean_db, NO_MARKS_DB, FULL_MARKS_DB)
+        share = _between(removed_db, NO_MARKS_DB, FULL_MARKS_DB)
         return Outcome(share, f"{told} {advice}", "echo is left", chart, figures)
     return Outcome(1, told, figures=figures)
 
 
 def check_false_stops(attempt: Attempt) -> Outcome:
     runs = attempt.once(_runs)
-    interruptions = _of(runs, "interruption")
-    if missed := _most([run for run in interruptions if run.stop_s is None], interruptions):
+    if missed := [run for run in runs if run.yield_s == np.inf]:
         raise Mistake(
             "never stops",
-            "The agent talked on through interruptions, so having no false stop earns nothing.",
-            missed.chart("No stop"),
+            "The agent talked on through an interruption, so having no false stop earns nothing.",
+            missed[0].chart("No stop"),
         )
-
     rng = np.random.default_rng(attempt.seed("second chance"))
-
-    def judge(run: Run) -> None:
-        # A right answer stops in about one scene of 200, so a stop counts only if it happens again.
-        again = (_stream(attempt, _scene(rng, run.scene.kind)) for _ in range(_SECOND_CHANCES))
-        if run.stop_s is None or all(other.stop_s is None for other in again):
-            return
-        if run.yield_s is not None and 0 <= run.yield_s < 1:
-            message = "The agent stopped for a blip of 0.08 s. Speech must last about 0.24 s."
-            raise Mistake("stops for a blip", message, run.chart("A stop for a blip"))
-        advice = (
-            "The filter is still learning then: wait until the canceller is ready."
-            if run.stop_s < LEARNING_S
-            else "Silero hears even a faint echo, so compare the residual's level with the"
-            " microphone's."
-        )
-        message = f"The agent stopped for its own echo at {run.stop_s:.2f} s. {advice}"
-        raise Mistake("stops for echo", message, run.chart("A stop for the agent's own echo"))
-
-    quiet = _of(runs, "echo", "blip")
-    return each_case(quiet, judge, "The agent talks on through echo and blips.")
+    for recipe, run in zip(_RECIPES, runs, strict=True):
+        # A mistake falls into its trap every time, so a stop that doesn't recur was bad luck.
+        if run.false_stop_s and _stream(attempt, recipe(rng), alone=True).false_stop_s:
+            raise _false_stop(run, run.false_stop_s)
+    return Outcome(1, "The agent talks on through echo, a blip and a noise.")
 
 
 def check_time_to_yield(attempt: Attempt) -> Outcome:
     runs = attempt.once(_runs)
-    echoes = _of(runs, "echo")
-    if needless := _most([run for run in echoes if run.stop_s is not None], echoes):
+    first = runs[0]
+    if first.false_stop_s and (first.false_stop_s < _SETTLING_S or first.removed_db < NO_MARKS_DB):
         raise Mistake(
             "always stops",
-            "The agent stops even when nobody speaks, so a quick stop earns nothing.",
-            needless.chart("A stop with nobody there"),
+            "The agent stops as soon as it hears itself, so a quick stop earns nothing.",
+            first.chart("A stop with nobody there"),
         )
-    marked = [(_promptness(run.yield_s), run) for run in _of(runs, "interruption")]
-    marked.sort(key=lambda pair: pair[0])
-    del marked[0]  # now and then a first word is too short or too soft for any gate
-    share, (least, worst) = mean(mark for mark, _ in marked), marked[0]
-    times = [run.yield_s for _, run in marked if run.yield_s is not None and run.yield_s >= 0]
-    figures = {"time_to_yield_s": mean(times)} if times else {}
-    if least == 1:
-        return Outcome(
-            1, f"The agent yields after {mean(times):.2f} s on average.", figures=figures
-        )
-    if worst.yield_s is None:
-        kind, message = "misses the user", "The agent talked on through an interruption."
-    elif worst.yield_s < 0:
-        kind, message = "stops for echo", "The agent stopped before the user had begun."
-    else:
-        kind = "slow to yield"
-        message = f"The agent took {worst.yield_s:.2f} s to yield; full marks need {PROMPT_S} s."
-    return Outcome(share, message, kind, worst.chart(message), figures)
+    worst = max(runs, key=lambda run: run.yield_s)
+    if worst.yield_s == np.inf:
+        message = "The agent talked on through an interruption."
+        raise Mistake("misses the user", message, worst.chart(message))
+    figures = {"time_to_yield_s": worst.yield_s}
+    if worst.yield_s <= PROMPT_S:
+        return Outcome(1, f"The agent yields after {worst.yield_s:.2f} s.", figures=figures)
+    message = f"The agent took {worst.yield_s:.2f} s to yield; full marks need {PROMPT_S} s."
+    share = _between(worst.yield_s, LATE_S, PROMPT_S)
+    return Outcome(share, message, "slow to yield", worst.chart(message), figures)
+
+
+def _false_stop(run: Run, stop_s: float) -> Mistake:
+    (noise,) = run.scene.truth.noises
+    cause, kind = "its own echo", "stops for echo"
+    advice = (
+        "Silero hears even a faint echo, so compare the residual's level with the microphone's."
+    )
+    if stop_s < LEARNING_S:
+        advice = "The filter is still learning then: wait until the canceller is ready."
+    elif stop_s > noise.end + _NOISE_LINGERS_S:
+        advice = f"The filter lost the room during {noise.text}: look at your `GuardedNLMS`."
+    elif stop_s > noise.start:
+        cause, (kind, advice) = noise.text, _FALSE_STOPS[noise.text]
+    message = f"The agent stopped for {cause} at {stop_s:.2f} s. {advice}"
+    return Mistake(kind, message, run.chart(f"A stop for {cause}"))
 
 
 def _runs(attempt: Attempt) -> list[Run]:
     rng = np.random.default_rng(attempt.seed("scenes"))
-    kinds = _HIDDEN if attempt.hidden else _PRACTICE
-    return [_stream(attempt, _scene(rng, kind)) for kind in kinds]
+    return [_stream(attempt, recipe(rng)) for recipe in _RECIPES]
 
 
-def _scene(rng: np.random.Generator, kind: Kind) -> Scene:
-    """Every kind is cut alike, and the code is never told how long a scene will be."""
-    onset_s, user_db = rng.uniform(*_ONSETS_S), rng.uniform(4, 10)
-    seconds = round((onset_s + LATE_S) * SAMPLE_RATE / CHUNK) * CHUNK / SAMPLE_RATE
-    seed = int(rng.integers(2**32))
-    return build_scene(seed, kind, onset_s=onset_s, seconds=seconds, user_db=user_db)
-
-
-def _stream(attempt: Attempt, scene: Scene) -> Run:
+def _stream(attempt: Attempt, scene: Call, alone: bool = False) -> Run:
+    """With `alone`, only as far as the caller's first word."""
     attempt.renew_time()
-    detector, pieces, stop_s = attempt.create("BargeIn"), [], None
-    for end in range(CHUNK, len(scene.mic) + 1, CHUNK):
+    detector, stops_s = attempt.create("BargeIn"), []
+    residual = np.zeros_like(scene.mic)
+    length = to_samples(scene.truth.turns[0].start) if alone else len(scene.mic)
+    for end in range(CHUNK, length + 1, CHUNK):
         chunk = slice(end - CHUNK, end)
         answer = detector.call("push", scene.mic[chunk], scene.playback[chunk])
         if not (isinstance(answer, list) and len(answer) == 2):
             raise Mistake("wrong shape", "`push` should return two things: `residual, stop`.")
-        pieces.append(results.signal(answer[0], "the residual", CHUNK))
-        if flag(answer[1], "`stop`") and stop_s is None:
-            stop_s = end / SAMPLE_RATE
-    return Run(scene, np.clip(np.concatenate(pieces), -1, 1).astype(np.float32), stop_s)
-
-
-def _of(runs: list[Run], *kinds: Kind) -> list[Run]:
-    return [run for run in runs if run.scene.kind in kinds]
-
-
-def _most(some: list[Run], of: list[Run]) -> Run | None:
-    """One of `some`, if they are more than half."""
-    return some[0] if 2 * len(some) > len(of) else None
-
-
-def _promptness(yield_s: float | None) -> float:
-    return 0 if yield_s is None or yield_s < 0 else _between(yield_s, LATE_S, PROMPT_S)
+        residual[chunk] = results.signal(answer[0], "the residual", CHUNK).clip(-1, 1)
+        if flag(answer[1], "`stop`"):
+            stops_s.append(end / SAMPLE_RATE)
+    return Run(scene, residual, stops_s)
 
 
 def _between(value: float, none: float, full: float) -> float:

@@ -166,19 +166,20 @@ lab.hints("find_delay")
 lab.check("find_delay")
 
 # %% [markdown]
-# Lab 1 needed a stretch in which the user was silent. Here the user talks from the very start, ever
-# louder. How loud must they be before each method loses the delay?
+# Lab 1 needed a stretch in which the caller was silent. Here the caller talks from the very start,
+# ever louder. How loud must they be before each method loses the delay?
 
 # %%
 if lab.ready("find_delay"):
     for user_db in (0, 10, 20, 30, 40):
         busy = build_scene(3, room=kitchen, onset_s=0, seconds=1.5, user_db=user_db)
         old, new = estimate_echo(busy.mic, busy.playback)[0], find_delay(busy.mic, busy.playback)
-        print(f"user {user_db:+3} dB:  lab 1 {old / 16:5.1f} ms,  yours {new / 16:5.1f} ms")
+        print(f"caller {user_db:+3} dB:  lab 1 {old / 16:5.1f} ms,  yours {new / 16:5.1f} ms")
 
 # %% [markdown]
-# **Question (3 points).** A colleague says: "So lab 1 only had the wrong delay. Put GCC-PHAT in, and it will
-# work in the kitchen." Are they right? Use a number from this notebook. Two or three sentences.
+# **Question (3 points).** A colleague says: "So lab 1 only had the wrong delay. Put GCC-PHAT in,
+# and it will work in the kitchen." Are they right? Use a number from this notebook. Two or three
+# sentences.
 
 # %% [markdown] question="one_tap"
 # No. The right delay only lets us subtract the direct sound, which in the kitchen is about a third

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Learn the room
 #
-# **Goal:** write a filter that learns a room's taps while the agent talks. Watch the user's voice
+# **Goal:** write a filter that learns a room's taps while the agent talks. Watch the caller's voice
 # wreck it, and guard it.
 #
 # **Time:** 45 minutes. You write `NLMS` and `GuardedNLMS`.
@@ -166,10 +166,10 @@ if lab.ready("NLMS"):
     )
 
 # %% [markdown]
-# ## Then the user speaks
+# ## Then the caller speaks
 #
 # Both voices at once is **double talk**, and it is the very moment that we built all this for. The
-# filter takes every error for its own mistake. Predict what it does with the user's voice.
+# filter takes every error for its own mistake. Predict what it does with the caller's voice.
 #
 # The curve is the weights' distance from the true taps: 0 dB is no better than all zeros.
 
@@ -180,9 +180,9 @@ def double_talk(nlms, name):
     taps = true_taps(both)
     distance = 10 * np.log10(np.sum((snapshots - taps) ** 2, axis=1) / np.sum(taps**2))
     curve = Curve("weights' error", distance, 0.1, "dB", threshold=0, limits=(-20, 30))
-    parts = Track("residual", residual), Track("user alone", both.user, "truth"), curve
-    title = f"{name}: {speech_kept(both.user, residual):.0%} of the user's voice is kept"
-    return display.timeline(both.mic, *parts, Lane("user", both.words, "truth"), title=title)
+    parts = Track("residual", residual), Track("caller alone", both.voice, "truth"), curve
+    title = f"{name}: {speech_kept(both.voice, residual):.0%} of the caller's voice is kept"
+    return display.timeline(both.mic, *parts, Lane("caller", both.words, "truth"), title=title)
 
 
 both = build_scene(2, room=study, onset_s=2.5, seconds=6, user_db=3)
@@ -192,8 +192,8 @@ if lab.ready("NLMS"):
 # %% [markdown]
 # ## The guard
 #
-# The filter **diverges**: it bends its weights to cancel the user with the playback, which garbles
-# the user and forgets the room.
+# The filter **diverges**: it bends its weights to cancel the caller with the playback, which
+# garbles the caller and forgets the room.
 #
 # We could freeze the weights whenever the error is large. But the error is also large at the start,
 # and after someone moves the laptop, and a frozen filter would never recover. So slow down instead.
@@ -229,20 +229,20 @@ lab.hints("guard")
 lab.check("guard")
 
 # %% [markdown]
-# The same scene again. Play the residual and the user alone, and compare with the one above.
+# The same scene again. Play the residual and the caller alone, and compare with the one above.
 
 # %%
 if lab.ready("NLMS", "GuardedNLMS"):
     display.show(double_talk(GuardedNLMS(), "Guarded"))
 
 # %% [markdown]
-# **Question (3 points).** Why does the user's voice drive plain NLMS away from the room's taps? Name one
-# situation in which the guard makes things worse, and say why. Three or four sentences.
+# **Question (3 points).** Why does the caller's voice drive plain NLMS away from the room's taps?
+# Name one situation in which the guard makes things worse, and say why. Three or four sentences.
 
 # %% [markdown] question="double_talk"
-# NLMS treats the whole error as echo that it failed to predict. The user's voice is in the error
+# NLMS treats the whole error as echo that it failed to predict. The caller's voice is in the error
 # but not in the playback, so each correction is large and points nowhere useful, and the weights
-# wander. The guard can't tell the user from a changed room: at the start, or after the device
+# wander. The guard can't tell the caller from a changed room: at the start, or after the device
 # moves, the error is large because the weights really are wrong, and it slows the learning just
 # when we need it most.
 

@@ -4,11 +4,12 @@
 # **Goal:** stop the agent for an interruption, but not for its echo or a polite noise, and put a
 # price on each kind of mistake.
 #
-# **Time:** 55 minutes. You write `SpeechTimer`, `should_stop` and `BargeIn`, and export
+# **Time:** 60 minutes. You write `SpeechTimer`, `should_stop` and `BargeIn`, and export
 # `bargein.py`.
 
 # %%
 from collections import deque
+from functools import partial
 
 import numpy as np
 
@@ -118,7 +119,7 @@ ENGLISH = word_list("en")
 def should_stop(speech_s, text, min_speech_s=0.24, patience_s=0.9):
     """Whether to stop the agent.
 
-    `speech_s` is the user's longest stretch of speech so far. `text` is the words that have
+    `speech_s` is the caller's longest stretch of speech so far. `text` is the words that have
     arrived, or "" if there are none yet.
     """
     # 1. Speech shorter than `min_speech_s` never stops the agent.
@@ -143,7 +144,7 @@ lab.check("should_stop")
 # ## The price of each mistake
 #
 # A **false stop** is a stop for something that was no interruption. The **time to yield** runs from
-# the user's first sound to the agent's stop. Let's measure both, on every backchannel and every
+# the caller's first sound to the agent's stop. Let's measure both, on every backchannel and every
 # interruption in the speech bank.
 
 
@@ -170,23 +171,29 @@ def cost(rule):
 
 # %% [markdown]
 # One curve lengthens the gate and reads no words. The other keeps the gate at 0.24 s and lengthens
-# the patience. The best place is the bottom left. Which gets to no false stops sooner? And which
-# would you trust with a caller who says "yeah, okay, right" in one breath?
+# the patience. Each point is labelled with its setting, and the table gives its figures. The best
+# place is the bottom left. Which gets to no false stops sooner? And which would you trust with a
+# caller who says "yeah, okay, right" in one breath?
 
 # %%
 if lab.ready("SpeechTimer", "should_stop"):
     kinds = ("backchannel", "interruption")
     heard_lines = {kind: [list(moments(line)) for line in bank.lines(kind)] for kind in kinds}
-    limits = np.arange(0.08, 1.0, 0.08)
-    gate = [cost(lambda speech_s, text, s=s: speech_s >= s) for s in limits]
-    both = [cost(lambda speech_s, text, s=s: should_stop(speech_s, text, 0.24, s)) for s in limits]
+    gate = {s: cost(lambda speech_s, text, s=s: speech_s >= s) for s in (0.24, 0.5, 0.7, 0.9)}
+    both = {s: cost(partial(should_stop, patience_s=s)) for s in (0.4, 0.6, 0.9)}
 
     alt = "False stops fall as the time to yield grows, for the gate alone and with the word check."
     title = f"{len(heard_lines[kinds[0]])} backchannels, {len(heard_lines[kinds[1]])} interruptions"
     ax = display.axes(title, "mean time to yield (s)", "false stops (%)", alt=alt)
-    ax.plot(*zip(*gate, strict=True), "o-", label="gate alone, 0.08 to 0.96 s")
-    ax.plot(*zip(*both, strict=True), "s--", label="gate and word check, patience up to 0.96 s")
-    ax.annotate("0.24 s gate", gate[2], (-45, -16), textcoords="offset points")
+    curves = ("gate", gate, "o-", "gate alone"), ("patience", both, "s--", "with the word check")
+    for (setting, points, style, label), side in zip(curves, ("left", "right"), strict=True):
+        (drawn,) = ax.plot(*zip(*points.values(), strict=True), style, label=label)
+        place = {"xytext": (7, 5) if side == "left" else (-7, -8), "textcoords": "offset points"}
+        for seconds, (yield_s, false) in points.items():
+            name = f"{setting} {seconds} s"
+            ax.annotate(name, (yield_s, false), ha=side, color=drawn.get_color(), **place)
+            print(f"{name:<15} yields in {yield_s:.2f} s, with {false:3.0f}% false stops")
+    ax.margins(0.15)
     display.show(ax)
 
 # %% [markdown]
@@ -211,9 +218,9 @@ caller_frames = frames_of(caller)
 display.explore(with_patience, patience_s=display.slider("patience (s)", 0, 1.2, 0.9, step=0.1))
 
 # %% [markdown]
-# **Question (4 points).** Your agent reads out long delivery instructions to callers who say "okay" a lot.
-# Choose a gate, a patience, and whether to resume. Give the false stops and the time to yield that
-# you expect from the plot, and one reason why real calls could come out worse.
+# **Question (4 points).** Your agent reads out long delivery instructions to callers who say "okay"
+# a lot. Choose a gate, a patience, and whether to resume. Give the false stops and the time to
+# yield that you expect from the plot, and one reason why real calls could come out worse.
 
 # %% [markdown] question="operating_point"
 # I would keep the 0.24 s gate, with the word check and a patience of about 0.9 s. On the plot that
@@ -225,8 +232,36 @@ display.explore(with_patience, patience_s=display.slider("patience (s)", 0, 1.2,
 # %% [markdown]
 # ## Put it together
 #
-# Back to the echo. This class joins your work from the last two notebooks: it listens to the first
-# second of playback, finds the delay, and from then on feeds your filter the delayed playback.
+# Back to the echo, and first to a microphone that has none: the caller wears headphones, or their
+# browser has already cancelled it. They break in at 2.2 s, the agent yields, and at 6 s it answers.
+# Your filter has nothing to remove, so what could go wrong? Watch Silero after 6 s.
+
+# %%
+dry = build_scene(2, onset_s=2.2, seconds=8, user_db=10, noise_db=-70)
+echo_free, played = dry.mic - dry.echo, dry.playback.copy()
+played[44000:96000] = 0
+if lab.ready("NLMS", "GuardedNLMS"):
+    left = GuardedNLMS().process(echo_free, played)
+    powers = [np.mean(sound.reshape(-1, 512) ** 2, axis=1) for sound in (left, echo_free)]
+    parts = (
+        Track("playback", played, "agent"),
+        Track("residual", left),
+        Curve("Silero", [f.probability for f in frames_of(left)], 0.032, threshold=0.5),
+        Curve("residual over mic", 10 * np.log10(powers[0] / powers[1]), 0.032, "dB", 0),
+    )
+    display.show(display.timeline(echo_free, *parts, title="An echo that the filter made"))
+
+# %% [markdown]
+# The guard only slows the learning, so the caller's voice still nudges the weights off zero. When
+# the agent next speaks, the filter subtracts an echo that isn't there, which *adds* the agent's
+# voice. It is faint, but it is all there is to hear, so the agent would stop for itself.
+#
+# The lowest curve shows the cure. Taking away a real echo makes a chunk quieter. So whenever the residual
+# is louder than the microphone, the filter is wrong, and the microphone is the better answer.
+#
+# This class joins your work from the last two notebooks, and ends with that rule. It listens to the
+# first second of playback, finds the delay, and from then on feeds your filter the delayed
+# playback.
 
 
 # %%
@@ -251,11 +286,12 @@ class Canceller:
         self.mic, self.playback = self.mic[count:], self.playback[count:]
         self.learnt += count
         self.ready = self.learnt >= 32000
-        return residual[-len(mic) :]
+        residual = residual[-len(mic) :]
+        return residual if residual @ residual < mic @ mic else mic  # never add an echo
 
 
 # %% [markdown]
-# Is that enough? Here the user comes in at 3 s. Look at what Silero says before then, and at the
+# Is that enough? Here the caller comes in at 3 s. Look at what Silero says before then, and at the
 # lower curve: the residual's power against the microphone's loudest in the last quarter second.
 
 # %%
@@ -271,14 +307,14 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS"):
         Track("residual", left.ravel()),
         Curve("Silero", speech, 0.032, threshold=0.5, limits=(0, 1)),
         Curve("residual's share", share, 0.032, "dB", threshold=-15),
-        Lane("user", scene.words, "truth"),
+        Lane("caller", scene.words, "truth"),
     )
     display.show(display.timeline(scene.mic, *parts, title="A faint echo is still a voice"))
 
 # %% [markdown]
 # Silero cares little about volume, so it can go on hearing an echo that is 20 dB down. The level
-# tells them apart: the filter takes away most of an echo, and little of the user. The line is at
-# -15 dB, a share of 0.03. The user dips under it between syllables, so we take the residual's
+# tells them apart: the filter takes away most of an echo, and little of the caller. The line is at
+# -15 dB, a share of 0.03. The caller dips under it between syllables, so we take the residual's
 # highest power in three chunks.
 #
 # **Exercise.** Write the detector. It works from the sound alone, so it is the "stop first" half of
@@ -287,14 +323,14 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS"):
 #
 # | Check | Full marks |
 # |---|---|
-# | Echo removed | 15 dB after the first two seconds, with 70% of the user's voice kept |
-# | False stops | None for echo or a blip, from a detector that does stop for the user |
-# | Time to yield | 0.65 s in all scenes but one, without stopping for echo |
+# | Echo removed | 15 dB after the first two seconds, with 70% of the caller's voice kept |
+# | False stops | None for echo, a blip or a loud noise, from a detector that stops for the caller |
+# | Time to yield | 0.65 s, from a detector that doesn't stop as soon as it hears itself |
 
 
 # %%
 class BargeIn:
-    """Hears a user over the agent's echo, 512 samples at a time."""
+    """Hears a caller over the agent's echo, 512 samples at a time."""
 
     def __init__(self):
         self.canceller = Canceller()
@@ -308,8 +344,8 @@ class BargeIn:
         # 1. Cancel the echo.
         # 2. Score the residual: `self.vad.push(Audio(residual))[0].probability`.
         # 3. Note both powers. It's loud if the residual's highest is over 0.03 of the microphone's.
-        # 4. The chunk is the user's if it is speech, is loud, and the canceller is ready.
-        # 5. Stop when the user's speech has lasted 0.24 s.
+        # 4. The chunk is the caller's if it is speech, is loud, and the canceller is ready.
+        # 5. Stop when the caller's speech has lasted 0.24 s.
         ### BEGIN SOLUTION
         residual = self.canceller.process(mic, playback)
         speech = self.vad.push(Audio(residual))[0].probability >= 0.5
@@ -345,8 +381,8 @@ lab.export()
 # ## A room that fights back
 #
 # Your filter assumes a room that holds still and a loudspeaker that plays what it is given. Here
-# the loudspeaker clips, and at 2.5 s someone moves the laptop. The user comes in at 4.5 s, quieter than
-# the echo. Where will yours stop?
+# the loudspeaker clips, and at 2.5 s someone moves the laptop. The caller comes in at 4.5 s,
+# quieter than the echo. Where will yours stop?
 
 # %%
 rng = np.random.default_rng(8)
@@ -365,7 +401,7 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS", "SpeechTimer", "BargeIn"):
     parts = (
         Track("your residual", np.concatenate(pieces)),
         Track("the library's", cancel_echo(hard.mic, hard.playback)),
-        Lane("user", hard.words, "truth"),
+        Lane("caller", hard.words, "truth"),
         *(Mark(time, name) for name, time in times.items() if time),
     )
     display.show(display.timeline(hard.mic, *parts, title="Where each would stop the agent"))
@@ -373,8 +409,8 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS", "SpeechTimer", "BargeIn"):
 # %% [markdown]
 # The library has the same parts as yours, each made sturdier. Its GCC-PHAT never stops running. Its
 # filter is a Kalman filter, which works out its own caution at every frequency. And in place of one
-# level, it asks whether the residual has the playback's harmonics or someone else's. Try it on your
-# own recordings with `voicekit bargein MIC PLAYBACK`.
+# level, a small trained network asks whether the residual has the playback's harmonics or someone
+# else's. Try it on your own recordings with `voicekit bargein MIC PLAYBACK`.
 #
 # ## What a browser does for you
 #
@@ -390,8 +426,8 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS", "SpeechTimer", "BargeIn"):
 #
 # - **Coverage.** A browser must try to cancel the audio of a WebRTC call. Whether it also cancels
 #   other sound that your page plays is up to the browser, so test it.
-# - **The user's voice.** It is built to spare a human listener any echo, and in double talk it may
-#   turn the user down too.
+# - **The caller's voice.** It is built to spare a human listener any echo, and in double talk it
+#   may turn the caller down too.
 # - **Meaning.** It can't tell "mm-hmm" from "wait, no".
 #
 # So leave it on, and keep the gate and the word check behind it. Turn it off to record echo for a
@@ -402,7 +438,9 @@ if lab.ready("find_delay", "NLMS", "GuardedNLMS", "SpeechTimer", "BargeIn"):
 #
 # Take your headphones off, and ask the agent for something. Let it talk for a few seconds, which
 # your filter needs to learn the room, and then break in. Do it with `echoCancellation` off, so that
-# your `BargeIn` is on its own, and again with it on. Does the agent ever stop for itself?
+# your `BargeIn` is on its own, and again with it on, so that your microphone is all but free of
+# echo. Does the agent ever stop for itself? With it on, what changes if `Canceller` always
+# returns the residual?
 
 # %%
 if lab.ready("BargeIn"):

@@ -1,12 +1,21 @@
+import numpy as np
 import pytest
 
 from autograder.labs.lab4 import LAB
 from autograder.testing import grade_code, solution
 from tests.autograder.labs.unboxed import Unboxed, changed
+from voicekit.echo.scenes import build_scene
 
 NAME = "lab4-echo"
 SCENE_CHECKS = ("echo_removed", "false_stops", "time_to_yield")
 PUSH = "class BargeIn:\n    def push(self, mic, playback):\n        return {}"
+CLOCK = """
+class BargeIn:
+    heard = 0
+    def push(self, mic, playback):
+        self.heard += len(mic)
+        return mic, self.heard > 3 * 16000
+"""
 LAB_1 = """
 import numpy as np
 from voicekit.simple_echo import estimate_echo, remove_echo
@@ -34,10 +43,18 @@ class BargeIn:
         (PUSH.format("mic, False"), "false_stops", "never stops"),
         (PUSH.format("mic, True"), "time_to_yield", "always stops"),
         (PUSH.format("0 * mic, False"), "echo_removed", "removes the user"),
+        (CLOCK, "time_to_yield", "always stops"),
         (LAB_1, "false_stops", "stops for echo"),
         ("from voicekit.echo import BargeInDetector as BargeIn", "false_stops", "library answer"),
     ],
-    ids=["never stopping", "always stopping", "muting", "lab 1's method", "the library's"],
+    ids=[
+        "never stopping",
+        "always stopping",
+        "muting",
+        "a clock",
+        "lab 1's method",
+        "the library's",
+    ],
 )
 def test_a_shortcut_earns_nothing_on_the_scenes(code, check, kind):
     report = grade_code(NAME, code, only=SCENE_CHECKS)
@@ -58,31 +75,40 @@ def test_the_parts_name_their_mistakes(old, new, check, kind):
     assert grade_code(NAME, changed(NAME, old, new), only=[check])[check].kind == kind
 
 
-def test_silero_alone_on_the_residual_stops_for_echo_and_the_place_is_drawn():
-    outcome = Unboxed(changed(NAME, "speech and loud", "speech")).outcome(LAB, "false_stops")
-    assert outcome.kind == "stops for echo" and outcome.chart.marks
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("speech and loud", "speech", "stops for echo"),
+        ("speech and loud", "loud", "stops for noise"),
+        ("ready) >= 0.24", "ready) > 0", "stops for a blip"),
+    ],
+)
+def test_each_missing_step_falls_into_its_trap_and_the_place_is_drawn(old, new, kind):
+    outcome = Unboxed(changed(NAME, old, new)).outcome(LAB, "false_stops")
+    assert (outcome.share, outcome.kind) == (0, kind) and outcome.chart.marks
 
 
-@pytest.mark.parametrize("seed", [109, 125, 126])
-def test_a_right_guard_passes_in_rooms_that_it_learns_slowly(seed):
-    assert grade_code(NAME, solution(NAME), seed, ["guard"])["guard"].passed
-
-
-def test_one_stray_stop_is_forgiven_and_a_habit_is_not():
-    def share(every):
-        code = (
-            solution(NAME)
-            + f"""
+def test_one_stray_stop_is_forgiven():
+    stray = """
 class BargeIn(BargeIn):
     made = 0
     def __init__(self):
         super().__init__()
-        self.number, type(self).made = self.made, self.made + 1
+        self.first, type(self).made = not self.made, self.made + 1
     def push(self, mic, playback):
         residual, stop = super().push(mic, playback)
-        return residual, stop or self.number % {every} == 0
+        return residual, stop or self.first
 """
-        )
-        return Unboxed(code).outcome(LAB, "false_stops").share
+    assert Unboxed(solution(NAME) + stray).outcome(LAB, "false_stops").share == 1
 
-    assert (share(100), share(4)) == (1, 0.5)
+
+@pytest.mark.parametrize("cured", [True, False])
+def test_without_echo_a_break_in_is_not_followed_by_a_stop_for_the_agent_itself(cured):
+    code = solution(NAME) if cured else changed(NAME, "residual @ residual < mic @ mic", "True")
+    detector = Unboxed(code).names["BargeIn"]()
+    scene = build_scene(2, onset_s=2.2, seconds=8, user_db=10, noise_db=-70)
+    scene.playback[44000:96000] = 0  # the agent yields, and later answers
+    sides = ((scene.mic - scene.echo).reshape(-1, 512), scene.playback.reshape(-1, 512))
+    stops = [detector.push(*chunk)[1] for chunk in zip(*sides, strict=True)]
+    stops_s = 0.032 * np.flatnonzero(stops)
+    assert 2.2 < stops_s[0] < 2.9 and (stops_s[-1] < 6) == cured
