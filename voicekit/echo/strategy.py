@@ -1,10 +1,11 @@
 """Barge-in as a start strategy: the backchannel guard, listening through the agent's echo."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Self
 
 from voicekit.audio import Samples
-from voicekit.echo.barge_in import BargeInDetector
+from voicekit.echo.barge_in import BargeInDetector, Heard, push_detectors
 from voicekit.echo.gate import MIN_SPEECH_S, DurationGate
 from voicekit.endpointing.backchannels import BackchannelGuard
 from voicekit.errors import InputError
@@ -28,6 +29,8 @@ class BargeInStart(BackchannelGuard):
     microphone without its echo, which is what the recogniser should hear.
     """
 
+    batches = True
+
     def __init__(
         self,
         min_speech_s: float = MIN_SPEECH_S,
@@ -44,6 +47,18 @@ class BargeInStart(BackchannelGuard):
         self._gate = DurationGate(min_speech_s)  # for a call that has no playback
         self._on_cleaned = on_cleaned
         self._played_at_s = -math.inf
+        self._prepared: list[Heard] = []
+
+    @classmethod
+    def prepare(cls, frames: Mapping[Self, Frame]) -> None:
+        tick = {
+            strategy.detector: (frame.samples, frame.playback)
+            for strategy, frame in frames.items()
+            if frame.samples is not None and frame.playback is not None
+        }
+        heard = push_detectors(tick)
+        for strategy in frames:
+            strategy._prepared = heard.get(strategy.detector, [])
 
     def listen(self, frame: Frame, state: CallState) -> tuple[float, bool]:
         cleaned = frame.samples
@@ -51,7 +66,8 @@ class BargeInStart(BackchannelGuard):
             sustained = self._gate.push(frame.probability)
             speech_s = self._gate.speech_s * self._gate.speech
         else:
-            (heard,) = self.detector.push(frame.samples, frame.playback)
+            (heard,) = self._prepared or self.detector.push(frame.samples, frame.playback)
+            self._prepared = []
             sustained, speech_s, cleaned = heard.barge_in, heard.speech_s, heard.samples
             if state.bot_speaking and frame.playback.any():
                 self._played_at_s = state.now_s

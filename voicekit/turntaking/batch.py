@@ -6,8 +6,9 @@ import numpy as np
 
 from voicekit.turntaking.controller import TurnController
 from voicekit.turntaking.decisions import Decision
-from voicekit.turntaking.events import Audio
+from voicekit.turntaking.events import Audio, Frame
 from voicekit.turntaking.speech_detector import frames_from, score_together
+from voicekit.turntaking.strategy import StartStrategy
 
 
 def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, list[Decision]]:
@@ -24,7 +25,18 @@ def push_batch(tick: Mapping[TurnController, Audio]) -> dict[TurnController, lis
         windows = np.array([cuts[call][0][step] for call in due])
         probabilities = score_together([call.detector for call in due], windows)
         frames = frames_from(windows, probabilities, [cuts[call][1][step] for call in due])
+        _prepare(due, frames)
         for call, frame in zip(due, frames, strict=True):
             decisions[call] += call.push(frame)
         step += 1
     return decisions
+
+
+def _prepare(calls: list[TurnController], frames: list[Frame]) -> None:
+    kinds: dict[type[StartStrategy], dict[StartStrategy, Frame]] = {}
+    for call, frame in zip(calls, frames, strict=True):
+        for strategy in call.listeners:
+            if strategy.batches:
+                kinds.setdefault(type(strategy), {})[strategy] = frame
+    for kind, theirs in kinds.items():
+        kind.prepare(theirs)

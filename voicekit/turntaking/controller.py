@@ -122,6 +122,12 @@ class TurnController:
         """What the stop strategies need in the model's system prompt."""
         return "\n\n".join(filter(None, (it.instructions for it in self._turns.stops.strategies)))
 
+    @property
+    def listeners(self) -> list[StartStrategy]:
+        """The start strategies that will hear the next frame."""
+        muted = self._mute and any(rule(self.state) for rule in self._mute)
+        return [] if muted else self._turns.starts.strategies
+
     def recommend(self, strategies: Sequence[StartStrategy | StopStrategy]) -> None:
         """Take the strategies that a service with its own turn detection recommends."""
         starts, stops, limits = self._turns.starts, self._turns.stops, self.state.limits

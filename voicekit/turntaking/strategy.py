@@ -1,9 +1,11 @@
 """What a strategy is, and the votes that it can cast."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from voicekit.errors import InputError
-from voicekit.turntaking.events import Event
+from voicekit.turntaking.events import Event, Frame
 from voicekit.turntaking.state import CallState
 
 
@@ -79,6 +81,12 @@ class Strategy:
 
 class StartStrategy(Strategy):
     """Votes `Start` to open a turn, or `Dismiss` to drop what was heard."""
+
+    batches = False  # `push_batch` calls its `prepare`
+
+    @classmethod
+    def prepare(cls, frames: Mapping[Self, Frame]) -> None:
+        """Do at once, for many calls, the costly work on the frame that each is about to hear."""
 
 
 class StopStrategy(Strategy):

@@ -15,9 +15,13 @@ import voicekit
 from benchmarks.backgrounds import backgrounds
 from voicekit import InputError
 from voicekit.calls import bank, build_call, sounds, spoken
+from voicekit.echo import BargeInStart
+from voicekit.echo.scenes import build_scene
 from voicekit.endpointing import Endpointer
 from voicekit.turntaking import (
     Audio,
+    BotStarted,
+    BotStopped,
     Decision,
     DecisionLog,
     Frame,
@@ -30,6 +34,7 @@ from voicekit.turntaking import (
     Transcript,
     TurnController,
     frames_of,
+    mute,
     push_batch,
     read_log,
     replay,
@@ -251,3 +256,24 @@ def test_a_log_is_private(tmp_path):
     (path := tmp_path / "call.jsonl").touch(0o644)
     DecisionLog(path).close()
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_batch_cancels_echo_as_each_call_would_alone():
+    def controllers():
+        rules = [], [mute.until_first_speech_ends]
+        made = [quick(start=BargeInStart(patience_s=0), mute=it) for it in rules]
+        return [*made, quick()]
+
+    scene = build_scene(2, "interruption", seconds=5)
+    events = [BotStarted(), Audio(scene.mic[:RATE], scene.playback[:RATE]), BotStopped()]
+    events += [BotStarted(), Audio(scene.mic[RATE:], scene.playback[RATE:])]
+    alone = [[it for event in events for it in call.push(event)] for call in controllers()]
+    together = {call: [] for call in controllers()}
+    for event in events:
+        if isinstance(event, Audio):
+            news = push_batch(dict.fromkeys(together, event))
+        else:
+            news = {call: call.push(event) for call in together}
+        for call, decisions in news.items():
+            together[call] += decisions
+    assert list(together.values()) == alone and times_of(alone[0], "interruption")
