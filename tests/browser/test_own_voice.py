@@ -7,12 +7,19 @@ from playwright.sync_api import expect
 
 import voicekit
 from tests.browser.timelines import Timeline
-from voicekit.scoring import read_truth
+from voicekit.scoring import read_calls, read_truth
 
 pytestmark = pytest.mark.xdist_group("browser")
 
 CELLS = {
     "studio": 'from voicekit import display\ndisplay.own_voice(folder="mine")',
+    "turns": """
+import soundfile, numpy
+from voicekit.calls import agent_audio, build_call
+call = build_call(1, turns=2)
+soundfile.write("call.wav", numpy.stack([call.samples, agent_audio(call)], 1), 16_000)
+display.correct_turns("call.wav")
+display.explore(lambda text: text.upper(), text=display.text_box("say"))""",
     "live": "display.talk(gap_s=0.4)",
     "broken": "def broken():\n    raise KeyError('oops')\ndisplay.talk(endpointer=broken)",
 }
@@ -83,6 +90,20 @@ def test_a_detector_that_crashes_hangs_up_and_says_why(lab, cells):
     expect(cells["broken"].get_by_role("button", name="Start talking")).to_be_enabled()
 
 
+def test_an_unlabelled_calls_turns_are_corrected_and_saved(lab, cells, course):
+    cell, call = cells["turns"], course / "scratch/call.wav"
+    expect(cell).to_contain_text("Drag across a turn")
+    first, second = read_calls(call)[0].truth.turns
+    Timeline(cell).drag(first.start, second.end)
+    expect(cell).to_contain_text("Saved 1 turn in call.truth.json")
+    saved = read_calls(call)[0].truth.turns
+    np.testing.assert_allclose(saved, [(first.start, second.end)], atol=0.1)
+    cell.get_by_role("button", name="Undo").click()
+    expect(cell).to_contain_text("Saved 2 turns")
+    cell.get_by_label("say").press_sequentially("half a")
+    expect(cell).to_contain_text("HALF A")
+
+
 @pytest.mark.parametrize(
     ("cell", "begin", "end", "loss"),
     [("studio", "Record", "Stop", "restart"), ("live", "Start talking", "Hang up", "shutdown")],
@@ -96,5 +117,5 @@ def test_the_microphone_closes_when_the_kernel_goes(lab, cells, cell, begin, end
     lab.lose_kernel(loss)
     lab.page.wait_for_function("microphones.every(track => track.readyState == 'ended')")
     for widget in cells.values():
-        expect(widget.locator(".vk-notice")).to_contain_text("Run this cell again")
+        expect(widget.locator(".vk-notice").first).to_contain_text("Run this cell again")
         expect(widget.locator("[inert] button").first).to_be_attached()

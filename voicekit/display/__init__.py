@@ -10,14 +10,16 @@ from voicekit.display.charts import agent_chart, timeline
 from voicekit.display.layout import COLORS
 
 if TYPE_CHECKING:
-    from voicekit.display.controls import checkbox, explore, picker, pickers, slider
+    from voicekit.display.controls import checkbox, explore, picker, pickers, slider, text_box
+    from voicekit.display.correcting import correct_turns
     from voicekit.display.figures import axes
     from voicekit.display.live import talk
     from voicekit.display.output import hear_agent, listen, show
     from voicekit.display.voice import own_voice
 
 _MODULES = {
-    "controls": ("checkbox", "explore", "picker", "pickers", "slider"),
+    "controls": ("checkbox", "explore", "picker", "pickers", "slider", "text_box"),
+    "correcting": ("correct_turns",),
     "figures": ("axes",),
     "output": ("hear_agent", "listen", "show"),
     "live": ("talk",),
@@ -29,6 +31,7 @@ __all__ = [
     "agent_chart",
     "axes",
     "checkbox",
+    "correct_turns",
     "explore",
     "hear_agent",
     "listen",
@@ -38,6 +41,7 @@ __all__ = [
     "show",
     "slider",
     "talk",
+    "text_box",
     "timeline",
 ]
 

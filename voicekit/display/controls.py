@@ -1,4 +1,4 @@
-"""Sliders and pickers that redraw a chart, a plot or a line of text as they move."""
+"""Sliders, pickers and text boxes that redraw a chart, a plot or a line of text as they move."""
 
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
@@ -42,6 +42,12 @@ def checkbox(label: str, value: bool = False) -> ipywidgets.ValueWidget:
     """A switch, on or off."""
     layout = {"width": "max-content"}
     return ipywidgets.Checkbox(value, description=label, indent=False, layout=layout)
+
+
+def text_box(label: str, value: str = "") -> ipywidgets.ValueWidget:
+    """A line to type in. Its value changes with every key."""
+    layout = {"width": "640px", "max_width": "100%"}
+    return ipywidgets.Text(value, description=label, style=_STYLE, layout=layout)
 
 
 def pickers(label: str, options: Options, chosen: Iterable[Any] = ()) -> ipywidgets.ValueWidget:

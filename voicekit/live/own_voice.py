@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from voicekit import audio
 from voicekit.audio import SAMPLE_RATE, AnyPath, Samples
-from voicekit.call import Call, Truth, write_truth
+from voicekit.call import Call, Truth
 from voicekit.errors import InputError
 from voicekit.scoring import read_truth
-from voicekit.segments import Segment
+from voicekit.scoring.corrections import save_turns
 
 # Beside the labs' folders, not inside one, so that submitting a lab never takes a recording along.
 FOLDER = "../recordings"
@@ -64,11 +63,7 @@ class Recordings:
 
     def mark(self, name: str, turns: Iterable[Sequence[float]]) -> Truth:
         """Save these as a recording's true turns. Other labels in its truth file stay."""
-        old, marked = self._truth(name), tuple(sorted(Segment(*turn) for turn in turns))
-        speech = marked if old.speech_segments == old.turns else old.speech_segments
-        truth = replace(old, turns=marked, speech_segments=speech)
-        write_truth(self.truth_path(name), truth)
-        return truth
+        return save_turns(self.truth_path(name), self._truth(name), turns)
 
     def truth_path(self, name: str) -> Path:
         return self.folder / f"{name}.truth.json"

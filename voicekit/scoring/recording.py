@@ -52,6 +52,19 @@ class Recording:
         """The same for each side of one conversation, which are to be held out together."""
         return self.id.removesuffix(f"/{self.speaker}") if self.rows else self.id
 
+    @property
+    def truth_path(self) -> Path:
+        """Where a truth file is read in place of any other labels that the call has."""
+        if self.rows or self.fault:
+            raise InputError(self.fault or f"{self.labels}: a table has no turns to correct")
+        ending = labels.ENDINGS[0]
+        if self.labels and not self.from_corpus:
+            is_truth = self.labels.name.lower().endswith(ending)
+            return self.labels if is_truth else self.labels.with_suffix(ending)
+        assert self.audio
+        one_of_several = self.id.endswith(self.audio.suffix)  # NAME.wav beside NAME.mp3
+        return self.audio.with_suffix(self.audio.suffix * one_of_several + ending)
+
     def load(
         self, channel: int | None = None, caller: str | None = None, language: str = "en"
     ) -> Call:
@@ -144,9 +157,12 @@ class Recording:
     def _labels(self, caller: str | None) -> Labels | Truth:
         assert self.labels
         if self.from_corpus:
+            corrected = self.truth_path
+            if corrected.exists():
+                return labels.parse_labels(corrected, None, None)
             return harper_valley.read_transcript(self.labels)
         own = labels.parse_labels(self.labels, caller, self.audio.stem if self.audio else None)
-        if self.agent_labels is None:
+        if self.agent_labels is None or (isinstance(own, Truth) and own.agent):
             return own
         return labels.two_sides(own, labels.parse_labels(self.agent_labels, None, None))
 

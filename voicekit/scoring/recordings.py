@@ -123,7 +123,8 @@ def _paired(files: dict[str, Path]) -> list[Recording]:
     found = []
     for name in texts:
         # NAME.wav.json, NAME.en.srt and NAME-caller.txt are NAME's labels too.
-        owners = (it.lower() for it in (name, name.rpartition(".")[0], _without_side(name)[0]))
+        stems = name, name.rpartition(".")[0], _without_side(name)[0] or "call"
+        owners = (it.lower() for it in stems)
         if owner := next((it for it in owners if it in calls), None):
             owned[owner].append(name)
         elif text := next(filter(labels.holds_labels, texts[name]), None):
@@ -131,7 +132,9 @@ def _paired(files: dict[str, Path]) -> list[Recording]:
     for name, takes in sounds.items():
         own = sorted(owned[name.lower()], key=lambda it: it != name)
         for take in takes:
-            order = sorted(own, key=lambda it: it != name + take.suffix)
+            others = {name + it.suffix for it in takes if it != take}
+            mine = (it for it in own if it not in others)
+            order = sorted(mine, key=lambda it: it != name + take.suffix)
             text = _best([file for it in order for file in texts[it]])
             agent_text = _best([file for it in order for file in agent_texts.get(it, [])])
             agent = agent_sounds.get(name, [None])[0]
