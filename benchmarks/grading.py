@@ -1,7 +1,7 @@
 """Grading beside stock nbgrader, beside the first release, and at scale. Takes a while.
 
-`python -m benchmarks.grading peer`, `labs` or `scale` runs one part. Times are by the clock, so keep
-the machine free.
+`python -m benchmarks.grading peer`, `labs` or `scale` runs one part. Times are by the clock, so
+keep the machine free.
 """
 
 import os

@@ -29,6 +29,14 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
     exec("\n".join(examples), {})
 
 
+def test_what_the_first_releases_lessons_and_docs_import_is_still_there(first_release):
+    paths = [*first_release.glob("course/lessons/*/*.py"), *first_release.glob("docs/*.md")]
+    pattern = r"^from (?:voicekit|autograder)\S* import (?:\([^)]*\)|.*)"
+    lines = {it for path in paths for it in re.findall(pattern, path.read_text(), re.MULTILINE)}
+    assert len(lines) > 40
+    exec("\n".join(lines), {})
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_a_heading(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):

@@ -26,7 +26,7 @@ Lessons = Mapping[str, Mapping[str, NotebookNode]]
 
 # Not course/teaching: its rubrics give the written answers away.
 _PAGES = ("docs/*.md", "docs/images/*", "course/syllabus.md", "fixtures/README.md", "CHANGELOG.md")
-_FIRST_GUIDES = ("course/syllabus", "docs/learners", "docs/instructors", "docs/glossary")
+_FIRST_GUIDES = ("course/syllabus", "docs/install", "docs/learners", "docs/instructors", "docs/glossary")
 _MODULES = (
     "voicekit",
     "voicekit.models",
@@ -37,6 +37,7 @@ _MODULES = (
     "voicekit.turntaking",
     "voicekit.echo",
     "voicekit.scoring",
+    "voicekit.audit",
     "voicekit.simulation",
     "voicekit.chart",
     "voicekit.display",
