@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from voicekit.audio import SAMPLE_RATE, Samples, to_samples
+from voicekit.audio import SAMPLE_RATE, to_samples
 from voicekit.call import Call, Spoken
 from voicekit.calls import bank, sounds
 from voicekit.calls.bank import Line, Piece
@@ -32,7 +32,7 @@ from voicekit.simulation.script import (
 _BREATH_S = 0.1
 _OPENING_S = (0.5, 0.65)  # of "Wait no", so that its words come about as late in every voice
 _LONGEST_REQUEST_S = 3.3
-_ECHO_DB = -10
+_ECHO_DB = -12
 _SOONER_S = 0.2
 
 
@@ -44,7 +44,7 @@ def graded_scripts(seed: int) -> list[Script]:
             rng.permutation(bank.VOICES), rng.permutation(bank.SETTINGS), strict=False
         )
     ]
-    return [_on_speakerphone(casts[0]), _on_a_headset(casts[1])]
+    return [_with_a_stray_word(casts[0]), _with_other_traps(casts[1])]
 
 
 def with_prompt_last_words(script: Script) -> Script:
@@ -93,9 +93,9 @@ def in_groups(topic: str, voice: str | None = None) -> list[Line]:
     ]
 
 
-def _on_speakerphone(cast: Cast) -> Script:
-    """Echo throughout, and a stray word."""
-    rng, explanation = cast.rng, cast.prompt("explanation")
+def _with_a_stray_word(cast: Cast) -> Script:
+    """The recogniser picks a word out of the echo."""
+    explanation = cast.prompt("explanation")
     telling = (it for it in explanation.words if not word_list("en").may_be_backchannel(it.text))
     stray = stray_word(next(word for word in telling if word.end > 0.8))
     exchanges = [
@@ -104,12 +104,10 @@ def _on_speakerphone(cast: Cast) -> Script:
         _pausing(cast, "number", in_groups("number", cast.voice)),
         _exchange(cast, utterance(_asking(cast, "Is that correct")), _word(cast, "confirm", "yes")),
     ]
-    room = impulse_response(rng, rng.uniform(0.15, 0.2), 0) * 10 ** (_ECHO_DB / 20)
-    echo_path = np.pad(room, (to_samples(rng.uniform(0.04, 0.15)), 0))
-    return _script("Call 1, speakerphone", cast, exchanges, echo_path)
+    return _script("Call 1", cast, exchanges)
 
 
-def _on_a_headset(cast: Cast) -> Script:
+def _with_other_traps(cast: Cast) -> Script:
     """A cough, a backchannel, and another that must be forgotten before the line ends."""
 
     def backchannel(at_s: float, word: str) -> Cue:
@@ -118,12 +116,12 @@ def _on_a_headset(cast: Cast) -> Script:
     traps = [Cue(0.8, "cough", _cough()), backchannel(2.3, "okay")]
     question = utterance([*cast.agent_line("reply").pieces, *_asking(cast, "Would you like")])
     exchanges = [
-        _pausing(cast, "detail", stalling_after("my", cast.voice, cast.setting)),
+        _pausing(cast, "request", stalling_after("my", cast.voice, cast.setting)),
         _interrupted(cast, cast.prompt("explanation"), traps, 4.3),
         _pausing(cast, "address", in_groups("address", cast.voice)),
         _exchange(cast, question, _word(cast, "confirm", "no"), cues=[backchannel(0.7, "uh-huh")]),
     ]
-    return _script("Call 2, headset", cast, exchanges, np.zeros(1, np.float32))
+    return _script("Call 2", cast, exchanges)
 
 
 def _cough() -> Call:
@@ -133,7 +131,10 @@ def _cough() -> Call:
     return Call("cough", np.concatenate([air, grunt]))
 
 
-def _script(name: str, cast: Cast, exchanges: list[Exchange], echo_path: Samples) -> Script:
+def _script(name: str, cast: Cast, exchanges: list[Exchange]) -> Script:
+    """On a speakerphone whose echo is well below the caller."""
+    room = impulse_response(cast.rng, cast.rng.uniform(0.15, 0.2), 0) * 10 ** (_ECHO_DB / 20)
+    echo_path = np.pad(room, (to_samples(cast.rng.uniform(0.04, 0.15)), 0))
     hello = cast.said(bank.find("Hello?", cast.voice).pieces)
     hiss = sounds.hiss(cast.rng, 2 * SAMPLE_RATE, -62)
     reply, goodbye = cast.prompt("reply"), cast.prompt("goodbye")

@@ -114,8 +114,8 @@ lab.check("seconds_to_wait")
 # ## The agent
 #
 # **Exercise.** Write `push`. The steps give a sound agent in about fifteen lines. The grader runs it
-# on two calls that you haven't heard, one on a speakerphone and one on a headset. Their pauses are
-# the longest that these callers make, and they hold every trap.
+# on two speakerphone calls that you haven't heard. Their pauses are the longest
+# that these callers make, and they hold every trap.
 #
 # | Check | Full marks |
 # |---|---|

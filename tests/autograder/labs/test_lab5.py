@@ -18,9 +18,9 @@ def test_no_constant_action_earns_anything(action):
     assert grade_code(NAME, constant(action), only=CALL_CHECKS).score == 0
 
 
-def test_the_naive_baseline_earns_little():
+def test_the_naive_baseline_earns_nothing():
     code = "from voicekit.simulation import NaiveAgent as Agent"
-    assert grade_code(NAME, code, only=CALL_CHECKS).score < 14
+    assert grade_code(NAME, code, only=CALL_CHECKS).score == 0
 
 
 def test_the_reference_is_no_answer():
@@ -92,7 +92,7 @@ class Agent(NaiveAgent):
     def push(self, chunk):
         if chunk.words:
             print(*chunk.words)
-        return super().push(chunk)
+        return None if chunk.agent_speaking else super().push(chunk)
 """
     one, other = (grade_code(NAME, quick + end, only=["call_score"])["call_score"] for end in "#\n")
     assert one.figures["leaderboard"] == other.figures["leaderboard"] > 0
