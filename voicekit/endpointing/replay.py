@@ -80,6 +80,8 @@ class Replay:
             decisions = own_policy.own_decisions(Path(policy), events, log)
         else:
             controller = controller_for(policy, language, log, model)
+            if not (self._recognised or self.call.truth.words):
+                controller.expect_no_words()
             decisions = run_controller(controller, self.frames, self.events)
         return [decision for decision in decisions if decision.kind is Kind.TURN_STOPPED]
 

@@ -14,6 +14,7 @@ LANGUAGES = Path(__file__).with_name("languages")
 
 _CLAUSE_WORDS = 10
 _DRAWN_OUT = re.compile(r"(\D)\1+")
+_HUMMED_NO = re.compile(r"\b(?<!-)n?uh-uh\b(?!-)", re.IGNORECASE)  # not two fillers
 _HUM = re.compile("[mh]*m[mh]*")
 _SENTENCE = re.compile(r"[^.!?？。！]*[.!?？。！]+")
 _QUESTION_WORDS = 12
@@ -27,7 +28,7 @@ _UNREAD = {
 
 def _sounds(text: str) -> list[str]:
     """Words in one spelling for each sound: "yeahhh" is "yeah", and "mhmm" and "hm" are "m"."""
-    words = (_DRAWN_OUT.sub(r"\1", word) for word in split_words(text))
+    words = (_DRAWN_OUT.sub(r"\1", word) for word in split_words(_HUMMED_NO.sub("no", text)))
     return ["m" if _HUM.fullmatch(word) else word for word in words]
 
 
@@ -111,7 +112,7 @@ class WordList:
     @cached_property
     def listening(self) -> Phrases:
         """A listener's noises. People hum in every language."""
-        return (self.backchannels | self.fillers | Phrases(["mm"])).as_sounds()
+        return (self.backchannels | self.fillers | Phrases(["mm", "嗯", "うん"])).as_sounds()
 
 
 # These two are asked about the same text on frame after frame.

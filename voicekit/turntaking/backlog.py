@@ -44,7 +44,7 @@ class Backlog:
         self.grew_at_s = -math.inf  # when the latest new word came
         self._fixed_wait_s = fixed_wait_s
         self._lags: deque[float] = deque(maxlen=8)
-        self._voice_at_s = self._given_up_s = -math.inf
+        self._voice_at_s = self._given_up_s = self._empty_at_s = -math.inf
         self._sends_finals: bool | None = None  # going by its last phrase
         self._absent = False  # clear speech has gone by, and no word has ever come
         self._flickers = False  # blips with no words in them have gone by
@@ -62,7 +62,22 @@ class Backlog:
     @property
     def stalled(self) -> bool:
         """Whether there has been clear speech since the last new word."""
-        return self._voice_at_s > self.grew_at_s + WORD_LAG_S
+        explained = self.hears_no_words(self._voice_at_s)
+        return self._voice_at_s > self.grew_at_s + WORD_LAG_S and not explained
+
+    def hears_no_words(self, now_s: float) -> bool:
+        """Whether the recogniser has lately reported that the sound holds no words."""
+        return self._empty_at_s > max(now_s - LONGEST_LAG_S, self.grew_at_s)
+
+    def note_empty(self, now_s: float) -> None:
+        """A transcript came with no words. Once they are due, that shows that there are none."""
+        began_s = self.owed[0].began_s if self.owed else now_s
+        if now_s - max(began_s, self.grew_at_s) > self._careful_wait_s():
+            self._empty_at_s = now_s
+
+    def expect_no_words(self) -> None:
+        """Until a word shows otherwise, there is no recogniser to wait for."""
+        self._absent = True
 
     def note_speech(self, began_s: float, now_s: float, clear: bool) -> None:
         """The stretch that began then is still going on."""

@@ -140,6 +140,10 @@ class TurnController:
             hold_s = max(it.longest_hold_s for it in stops.strategies)
             limits.hard_cap_s = max(HARD_CAP_S, hold_s + 5)  # a hold begins after a verdict
 
+    def expect_no_words(self) -> None:
+        """Say that the call has no recogniser. Otherwise its first turn waits to find that out."""
+        self.state.words.backlog.expect_no_words()
+
     def push(self, event: Event) -> list[Decision]:
         """Take the next event, and give the decisions that follow from it."""
         for each in (event,) if isinstance(event, Frame) else self._as_steps(event):
@@ -194,10 +198,8 @@ class TurnController:
         state.note_frame(frame)
         if speech.speaking or was_speaking:
             turns.last_activity = state.now
-        if speech.voice:
-            since_s = max(words.backlog.grew_at_s, state.turn_start / SAMPLE_RATE)
-            if not words.streamed or state.now_s - since_s < _LONGEST_WORDLESS_S:
-                state.last_progress = state.now
+        if speech.voice and not self._is_wordless_voice():
+            state.last_progress = state.now
         if speech.speaking and not was_speaking:
             if turns.onset is None or not (state.in_turn or state.text):
                 turns.onset = speech.began
@@ -213,6 +215,13 @@ class TurnController:
         if owed and words.backlog.is_overdue(state.now_s, bool(words.text), words.pending):
             turns.tell(words.give_up())
         turns.poll(frame)
+
+    def _is_wordless_voice(self) -> bool:
+        """Laughter sounds like speech to the VAD. Only a streaming recogniser can tell."""
+        state, backlog = self.state, self.state.words.backlog
+        wordless_s = state.now_s - max(backlog.grew_at_s, state.turn_start / SAMPLE_RATE)
+        ignored = wordless_s >= _LONGEST_WORDLESS_S or backlog.hears_no_words(state.now_s)
+        return state.words.streamed and ignored
 
     def _hear_transcript(self, transcript: Transcript) -> None:
         state, turns, words = self.state, self._turns, self.state.words

@@ -3,9 +3,10 @@
 import math
 from difflib import SequenceMatcher
 
-from voicekit.text import after_words, letters, speaking_time_s, split_words, written_words
+from voicekit.text import after_words, letters, speaking_time_s, written_words
 from voicekit.turntaking.backlog import LONGEST_LAG_S, LONGEST_STALL_S, Backlog
 from voicekit.turntaking.events import Transcript
+from voicekit.turntaking.formatting import likeness, without_noises
 
 _BETWEEN_PHRASES_S = 0.35  # a pause and a word
 _FIRST_INTERIM = 3  # words, at most
@@ -27,6 +28,7 @@ class Words:
         self.streamed = False  # the recogniser has shown that it sends words as they are spoken
         self.last_word_s = -math.inf  # the latest word ended no sooner than this
         self._earlier = ""  # the text of the phrases before the latest
+        self._spent = ""  # the text that was last used up, until another phrase begins
         self._phrase = ""  # the latest, as the recogniser has it
         self._phrase_at_s = -math.inf  # when it last changed
         self._is_final = True
@@ -36,7 +38,7 @@ class Words:
 
     def close_abandoned(self, transcript: Transcript, now_s: float) -> list[Transcript]:
         """Before `add`: if this begins a new phrase, the final that the last one never had."""
-        text, final = transcript.text, transcript.final
+        text, final = without_noises(transcript.text), transcript.final
         if self._is_final or not letters(text) or not self._is_new_phrase(text, final, now_s):
             return []
         if self.pending:
@@ -46,17 +48,17 @@ class Words:
 
     def add(self, transcript: Transcript, now_s: float) -> list[Transcript]:
         """Take what the recogniser sent, and give what strategies should hear of it."""
-        text, final = " ".join(transcript.text.split()), transcript.final
+        text, final = without_noises(transcript.text), transcript.final
         if not letters(text):
+            self.backlog.note_empty(now_s)
             if self._is_final or not final:
                 return []
             text = self._phrase  # an empty final lets the interim words stand
-        if self._is_final and final and self._is_sent_again(text, now_s):
-            self._phrase, self._used = text, self._used and len(written_words(text))
-            self._write()
-            return []
         if self._is_final:
-            self._earlier, self._phrase, self._used, self._told = self.text, "", 0, 0
+            if self._take_as_sent_again(text, final, now_s):
+                return []
+            self._earlier, self._phrase, self._spent = self.text, "", ""
+            self._used = self._told = 0
         if text != self._phrase or final:
             self._phrase, self._phrase_at_s, self._is_final = text, now_s, final
         if self._write():
@@ -79,6 +81,7 @@ class Words:
         if self.pending:
             self.backlog.note_phrase(self._phrase, self._phrase_at_s, final=False)
         self._used = self._told = len(written_words(self._phrase))
+        self._spent = self.text or self._spent
         self.text, self.pending, self._earlier, self._most = "", False, "", 0
 
     def _close(self) -> list[Transcript]:
@@ -95,21 +98,31 @@ class Words:
         self._most = max(self._most, len(self.text))
         return grown
 
-    def _is_sent_again(self, text: str, now_s: float) -> bool:
-        """Of a final straight after a final: is it the same phrase, perhaps formatted?"""
+    def _take_as_sent_again(self, text: str, final: bool, now_s: float) -> bool:
+        """After a final: is this its phrase again, or its whole turn, perhaps formatted?"""
         after_s = now_s - self._phrase_at_s
-        if after_s > LONGEST_STALL_S:
+        if after_s > (LONGEST_STALL_S if len(written_words(text)) > 1 else LONGEST_LAG_S):
             return False
+        same = letters(text) == letters(self._phrase)
+        if not final:  # an interim that its final overtook
+            return same and not self.backlog.owed
         if self.backlog.has_finished_speech(now_s):  # then the caller may have said it again
             queued = text == self._phrase and not after_s
             if queued or after_s > speaking_time_s(text) + _BETWEEN_PHRASES_S / 2:
                 return False
-        if letters(text) == letters(self._phrase):
-            return after_s < LONGEST_LAG_S or len(written_words(text)) > 1
-        old, new = split_words(self._phrase), split_words(text)
-        in_digits = any(map(str.isdigit, new)) and not any(map(str.isdigit, old))
-        rewritten = in_digits and (old[0] == new[0] or old[-1] == new[-1])
-        return after_s < LONGEST_LAG_S and rewritten
+        turn = self.text or self._spent
+        to_phrase = 1 if same else likeness(self._phrase, text)
+        to_turn = 1 if letters(text) == letters(turn) else likeness(turn, text)
+        if not (to_phrase or to_turn):
+            return False
+        if self.text and to_turn > to_phrase:
+            self._earlier, self._used = "", 0
+        elif self._used:
+            unused = len(written_words(self._phrase)) - self._used
+            self._used = max(len(written_words(text)) - max(unused, 0), 0)
+        self._phrase = text
+        self._write()
+        return True
 
     def _is_new_phrase(self, text: str, final: bool, now_s: float) -> bool:
         """Of a transcript after an interim one: has the recogniser begun again without a final?"""

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from benchmarks import audit as benchmark
 from voicekit.audit import audit, find_lanes, listening
 from voicekit.calls import Tape, bank
+from voicekit.calls import spoken as bank_speech
 from voicekit.cli import main
 
 
@@ -94,6 +95,14 @@ def test_a_mixed_recording_is_refused_with_the_reason(call, tmp_path, mix):
     result = run(write(tmp_path / "a.wav", np.dot(mix, call[0]) / 2))
     (line,) = result.stderr.splitlines()
     assert result.exit_code == 2 and "a.wav" in line and "mixed" in line
+
+
+def test_sides_that_talk_at_once_for_much_of_the_call_are_refused(tmp_path):
+    talk = [
+        np.concatenate([*map(bank_speech, bank.lines("detail", it))]) for it in ("john", "cori")
+    ]
+    result = run(write(tmp_path / "a.wav", [side[: 16 * 16000] for side in talk]))
+    assert result.exit_code == 2 and "at once" in result.stderr
 
 
 @pytest.mark.parametrize("length", [0, 1, 300, 3000])

@@ -7,11 +7,12 @@ from random import Random
 import pytest
 
 from voicekit import turntaking as tt
-from voicekit.call import Spoken
+from voicekit.call import Call, Spoken, Truth
 from voicekit.echo import BargeInStart
-from voicekit.endpointing import Best, TwoBudgets
+from voicekit.endpointing import Best, Replay, TwoBudgets
 from voicekit.endpointing.backchannels import BackchannelGuard
 from voicekit.endpointing.transcripts import HABITS, timed_words
+from voicekit.segments import Segment
 from voicekit.text import split_words
 
 STARTS = {
@@ -199,3 +200,105 @@ def test_a_recogniser_that_is_not_there_holds_up_only_the_first_turn():
     controller = tt.TurnController(stop=TwoBudgets(0.5, 0.5))
     decisions = tt.run(controller, tt.sketch(12, [(1, 2), (5, 6), (9, 10)]))
     assert tt.times_of(decisions) == pytest.approx([3.3, 6.5, 10.5], abs=0.07)
+
+
+def test_best_is_a_fixed_timeout_on_a_call_that_is_known_to_have_no_words():
+    speech = (Segment(1, 2), Segment(5, 6))
+    ends = Replay(Call("c", truth=Truth(speech, speech))).turn_ends("best:0.6")
+    assert tt.times_of(ends) == pytest.approx([2.6, 6.6], abs=0.05)
+
+
+def answers_to(results, speech=((1, 3),), stop="timeout"):
+    """(seconds, text) of each answer to transcripts given as (seconds, text, final)."""
+    controller = tt.TurnController(BackchannelGuard(), STOPS[stop]())
+    events = [(at_s, tt.Transcript(text, final)) for at_s, text, final in results]
+    decisions = tt.run(controller, tt.sketch(speech[-1][1] + 5, speech), events)
+    return [(it.time_s, it.text) for it in decisions if it.kind == "answer"]
+
+
+@pytest.mark.parametrize(
+    ("phrases", "again"),
+    [
+        ("four one five", "415"),
+        ("four hundred and two", "402"),
+        ("double seven oh nine", "7709"),
+        ("twenty five dollars and ten cents", "$25.10"),
+        ("march third nineteen eighty four", "03/03/1984"),
+        ("the twenty first", "The 21st."),
+        ("john smith at example dot com", "johnsmith@example.com"),
+        ("um i want to return the lamb", "I want to return the lamp."),
+        ("mi número es cuatro uno cinco", "Mi número es 415."),
+        ("i want to | return it", "I want to return it."),
+        ("my number | is four one five", "My number is 415."),
+    ],
+)
+def test_a_final_that_is_sent_again_in_another_form_is_not_new_words(phrases, again):
+    *earlier, last = phrases.split(" | ")
+    first = [*((2.2, it, True) for it in earlier), (3.2, last, True)]
+    assert [text for _, text in answers_to([*first, (3.5, again, True)])] == [again]
+    assert len(answers_to([*first, (4.6, again, True)])) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("my number is", "415"),
+        ("four one five", "555"),
+        ("one two three", "234"),
+        ("my flat is number four", "4"),
+        ("I was born in", "I think 1984"),
+        ("415 555 0134", "415 555 0199"),
+    ],
+)
+def test_a_final_that_only_resembles_the_last_is_kept(first, second):
+    [(_, text)] = answers_to([(3.2, first, True), (3.5, second, True)])
+    assert text == f"{first} {second}"
+
+
+def test_an_interim_that_arrives_after_its_final_adds_nothing():
+    assert answers_to([(3.2, "Cancel it.", True), (3.3, "cancel it", False)]) == answers_to(
+        [(3.2, "Cancel it.", True)]
+    )
+
+
+def test_words_after_an_answered_interim_outlive_the_formatting_of_their_final():
+    results = [
+        (3.1, "cancel it", False),
+        (6, "cancel it today", True),
+        (6.2, "Cancel it today.", True),
+    ]
+    assert [text for _, text in answers_to(results)] == ["cancel it", "today."]
+
+
+@pytest.mark.parametrize(
+    ("text", "stops"),
+    [
+        ("[laughter]", False),
+        ("(clears throat) Okay.", False),
+        ("[BLANK_AUDIO]", False),
+        ("嗯", False),
+        ("Uh, uh", False),
+        ("Uh-uh.", True),
+        ("[PHONE_NUMBER]", True),
+    ],
+)
+def test_what_a_recogniser_writes_for_a_sound_over_the_agent(text, stops):
+    events = [(0, tt.BotStarted("These are the terms.")), (1.7, tt.Transcript(text, True))]
+    controller = tt.TurnController(BackchannelGuard(), tt.SpeechTimeoutStop())
+    decisions = tt.run(controller, tt.sketch(5, [(1, 1.4)]), events)
+    assert any(it.kind == "interruption" for it in decisions) == stops
+
+
+@pytest.mark.parametrize("nothing", ["", "[laughter]"])
+def test_a_voice_in_which_the_recogniser_finds_no_words_does_not_hold_the_turn(nothing):
+    said = [(2, "cancel", False), (3.2, "cancel it", True)]
+    reports = [(at_s, nothing, False) for at_s in range(4, 20)]
+    [(at_s, text), *_] = answers_to([*said, *reports], [(1, 3), (3.3, 20)], "two budgets")
+    assert text == "cancel it" and at_s < 8.5
+
+
+def test_empty_transcripts_before_a_stall_do_not_cost_its_words():
+    reports = [(at_s, "", False) for at_s in (4, 5, 6, 7, 8.1)]
+    results = [(2, "yes", False), (3.2, "yes", True), *reports, (12.5, "cancel my order", True)]
+    answers = answers_to(results, [(1, 3), (8, 9.5)], "two budgets")
+    assert [text for _, text in answers] == ["yes", "cancel my order"]
