@@ -15,6 +15,8 @@ from voicekit.errors import InputError
 _FORMATS = "wav,w64,flac,ogg,mp3,aac,mov,matroska,aiff,caf,au,amr,asf,avi,mpegts,nistsphere,wv,voc"
 # Before 19, PyAV had to be told not to fail on a title that isn't UTF-8.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+# Searching a WAV's samples for another codec would take most of the time that opening it does.
+_OPTIONS = {"format_whitelist": _FORMATS, "max_probe_packets": "1"}
 _BLOCK_S = 8
 _LEAST_GAP_S = 0.1
 
@@ -124,9 +126,7 @@ def _container(path: Path) -> Iterator[av.container.InputContainer]:
     with (
         path.open("rb") as named,
         open(named.fileno(), "rb", closefd=False) as file,
-        av.open(
-            file, "r", container_options={"format_whitelist": _FORMATS}, **_ANY_TAGS
-        ) as container,
+        av.open(file, "r", container_options=dict(_OPTIONS), **_ANY_TAGS) as container,
     ):
         codecs = (stream.codec_context for stream in container.streams.audio)
         if any(it and it.name == "pcm_s24le" for it in codecs):
