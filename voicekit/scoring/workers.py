@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _WORTH_A_POOL_S = 2.0  # processes take about a second to start
+_WARM_UP_S = 0.4  # the first call also loads libraries and models
 
 
 def each(
@@ -30,10 +31,10 @@ def _outcomes(
     work: Callable[[Item], Outcome], items: Sequence[Item], jobs: int | None
 ) -> Iterator[Outcome]:
     cores = jobs or getattr(os, "process_cpu_count", os.cpu_count)() or 1
-    began = time.monotonic()
+    began = time.process_time()  # a busy machine makes a job slow, and a pool would not help
     for done, item in enumerate(items):
-        left, spent_s = len(items) - done, time.monotonic() - began
-        long = spent_s > _WORTH_A_POOL_S / 4 and spent_s * left > _WORTH_A_POOL_S * done
+        left, spent_s = len(items) - done, time.process_time() - began - _WARM_UP_S
+        long = spent_s > _WARM_UP_S and spent_s * left > _WORTH_A_POOL_S * done
         if min(cores, left) > 1 and (jobs or long):
             with ProcessPoolExecutor(
                 min(cores, left), multiprocessing.get_context("spawn")
