@@ -65,13 +65,13 @@ def audit_call(
         words, notes = ((), ()), (*notes, f"The transcript was not used: {error}")
     if recognise and not words[0]:
         words = _recognised(lanes)
-    lists = word_list(language)
+    lists, is_short = word_list(language), timing.by_length(lanes.agent)
 
     def is_backchannel(speech: Segment) -> bool:
         if speech.duration > _LONGEST_BACKCHANNEL_S:
             return False
         text = said(words[0], *speech)
-        return lists.is_backchannel(text) if text else timing.is_short(speech)
+        return lists.is_backchannel(text) if text else is_short(speech)
 
     turns = timing.caller_turns(lanes.caller, lanes.agent, is_backchannel)
     overlaps = [

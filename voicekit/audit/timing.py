@@ -19,7 +19,7 @@ IsBackchannel = Callable[[Segment], bool]
 DEAD_AIR_S = 3.0
 
 _BREATH_S = 0.7  # after a shorter silence, the same speaker is only carrying on
-_BACKCHANNEL_S = 0.6
+_BACKCHANNEL_S, _EARLY_BACKCHANNEL_S, _EARLY_S = 0.9, 0.6, 1.5
 _TALKED_OVER_S, _REACTION_S = 0.2, 0.3
 _YIELD_WITHIN_S, _YIELD_AFTER_S = 3.0, 1.0  # of the caller's start, and of their end
 
@@ -42,9 +42,19 @@ class Overlap(NamedTuple):
     backchannel: bool
 
 
-def is_short(speech: Segment) -> bool:
-    """With no words to go by, a backchannel is known by its length."""
-    return speech.duration < _BACKCHANNEL_S
+def by_length(agent: Lane) -> IsBackchannel:
+    """With no words to go by, a backchannel is known by its length.
+
+    Just after the agent has begun, a sound is likelier to be the rest of the caller's sentence.
+    """
+    lines = utterances(agent)
+
+    def is_backchannel(speech: Segment) -> bool:
+        line = _around(lines, speech.start)
+        early = line is None or speech.start < line.start + _EARLY_S
+        return speech.duration < (_EARLY_BACKCHANNEL_S if early else _BACKCHANNEL_S)
+
+    return is_backchannel
 
 
 def utterances(lane: Lane) -> list[Segment]:
@@ -53,10 +63,10 @@ def utterances(lane: Lane) -> list[Segment]:
 
 
 def caller_turns(
-    caller: Lane, agent: Lane, is_backchannel: IsBackchannel = is_short
+    caller: Lane, agent: Lane, is_backchannel: IsBackchannel | None = None
 ) -> tuple[Segment, ...]:
     """The caller's true turns. An agent's cut-in ends none, and a backchannel is none."""
-    lines = utterances(agent)
+    lines, is_backchannel = utterances(agent), is_backchannel or by_length(agent)
     starts = [line.start for line in lines]
     # Speech that the agent doesn't start in is judged as one, however it is broken by breaths.
     runs = groupby(caller, lambda speech: bisect_right(starts, speech[0]))
@@ -99,11 +109,12 @@ def cut_offs(turns: Lane, agent: Lane) -> list[float]:
 def overlaps(
     caller: Lane,
     agent: Lane,
-    is_backchannel: IsBackchannel = is_short,
+    is_backchannel: IsBackchannel | None = None,
     duration_s: float = math.inf,
 ) -> list[Overlap]:
     """Each time that the caller started over the agent, and what the agent did about it."""
     lines, found = utterances(agent), []
+    is_backchannel = is_backchannel or by_length(agent)
     covered_s = -math.inf
     for number, (start, end) in enumerate(caller):
         line = _around(lines, start)

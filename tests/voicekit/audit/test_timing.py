@@ -54,6 +54,15 @@ def test_a_backchannel_is_no_turn_and_a_breath_is_no_yield():
     assert overlaps(caller, agent) == [(0.5, None, 0.8, True)]
 
 
+def test_a_slow_mm_hmm_is_no_missed_interruption_but_the_end_of_a_sentence_was_cut_off():
+    caller, agent = lanes("""
+        #####.........########...............########...............
+        ...........#################################################""")
+    turns = caller_turns(caller, agent)
+    assert turns == ((0, 2.2),) and cut_offs(turns, agent) == [1.1]
+    assert [it.backchannel for it in overlaps(caller, agent)] == [False, True]
+
+
 def test_an_interruption_in_pieces_is_one_overlap_and_can_be_missed():
     caller, agent = lanes("""
         ..####...####...####.........................
