@@ -25,10 +25,16 @@ def is_file(policy: str) -> bool:
     return policy.lower().endswith(".py")
 
 
+def own_module(path: Path) -> ModuleType:
+    """The file, imported once until it changes."""
+    with _faults_of(path):
+        return _imported(path.resolve(), path.stat().st_mtime_ns)
+
+
 def own_decisions(path: Path, events: Iterable[Event], log: Log | None = None) -> list[Decision]:
     """What the module decides on one call. It is run as it is, with no sandbox."""
+    module = own_module(path)
     with _faults_of(path):
-        module = _imported(path.resolve(), path.stat().st_mtime_ns)
         export = next((name for name in _EXPORTS if hasattr(module, name)), None)
         if export is None:
             raise InputError(f"{path}: defines none of {', '.join(_EXPORTS)}")
