@@ -36,8 +36,8 @@ lab = open_lab("lab6-production")
 # Here is lab 2's design, with its budgets in a table like those that you have just fitted.
 
 # %%
-BUDGETS = dict.fromkeys(split_words("the a my to on for with of and or but if is um uh"), 1.4)
-BUDGETS["*"] = 0.6
+DANGLING = split_words("the a my to on for with of and or but if is um uh")
+BUDGETS = dict.fromkeys(DANGLING, 1.4) | {"*": 0.6}
 
 
 class Hasty:
