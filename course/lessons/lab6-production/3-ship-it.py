@@ -265,7 +265,8 @@ if lab.ready("Endpointer"):
 #
 # So compare, on calls that you have not tuned to: real ones, if you have fetched them. Here the
 # exported file itself runs, just as it would in a terminal with
-# `voicekit score FOLDER --policy production.py --finals-only --lag 1`.
+# `voicekit score FOLDER --policy production.py --finals-only --lag 1`. For calls with no
+# transcript, give `--asr` in place of the last two options, or every turn will wait for the deadline.
 
 # %%
 if lab.ready("Endpointer", "production.py"):
