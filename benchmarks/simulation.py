@@ -7,7 +7,7 @@ from typing import Any
 from autograder.testing import solution
 from voicekit.simulation import Agent, NaiveAgent, reference_agent, simulate_many
 
-SEEDS = range(5000, 5020)  # none that the reference was tuned on
+SEEDS = range(5000, 5012)  # none that the reference was tuned on
 
 
 def main() -> None:

@@ -94,10 +94,11 @@ class Agent(NaiveAgent):
             print(*chunk.words)
         return None if chunk.agent_speaking else super().push(chunk)
 """
-    one, other = (grade_code(NAME, quick + end, only=["call_score"])["call_score"] for end in "#\n")
+    codes = quick, quick.replace("1.3", "1.3 + 0")
+    one, other = (grade_code(NAME, code, only=["call_score"])["call_score"] for code in codes)
     assert one.figures["leaderboard"] == other.figures["leaderboard"] > 0
     assert one.figures["call_score"] != other.figures["call_score"]
-    alone = grade_code(NAME, quick + "#", only=["wait"])["wait"]
+    alone = grade_code(NAME, quick, only=["wait"])["wait"]
     assert one.output == alone.output != ""
     assert "leaderboard" not in grade_code(NAME, quick, None, ["call_score"])["call_score"].figures
 
