@@ -73,6 +73,15 @@ class Calls(Memory, ABC):
                 result |= self._call_library(thing, args, named, node, discarded)
         return result
 
+    def _operate(self, operands: Value, methods: str, node: ast.AST) -> Value:
+        """Syntax that calls these special methods, where the learner's class has them."""
+        result: Value = set()
+        for thing in [it for it in operands if it.kind is Kind.OBJECT and CLASS in it.parts]:
+            for name in methods.split():
+                for method in thing.attribute(f"__{name}__"):
+                    result |= self._enter(method, [{thing}], {"": operands - {thing}}, node)
+        return result
+
     def _enter(
         self, function: Thing, args: list[Value], named: dict[str, Value], node: ast.AST
     ) -> Value:
@@ -124,12 +133,14 @@ class Calls(Memory, ABC):
             match node.args[1:]:
                 case [ast.Constant(str(attribute)), *_]:
                     return self._attribute(args[0], attribute, node).union(*args[2:])
-        if origin == "builtins.exec":
+        if origin in ("builtins.exec", "builtins.eval"):
             effects.binds_anything = True
         if origin.startswith("builtins.") and name in ("globals", "locals", "vars") and not args:
             return {self._new(node, Kind.OBJECT, origin="globals")}
 
         self._alter(named.get("out", set()), set())
+        if "copy" in named and discarded and args:  # `np.nan_to_num(table, copy=False)`
+            self._alter(args[0], set())
         altering = name in library.ALTERING if is_method else library.alters_argument(origin)
         if generator := not is_method and library.shared_generator(origin):
             effects.alters.add(self.imported(f"{generator}.seed"))

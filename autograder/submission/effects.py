@@ -13,6 +13,9 @@ from autograder.submission.memory import Effects, Frame, TooLong
 from autograder.submission.things import CLASS, ITEM, Kind, Thing, Value, items, reachable
 
 _LONG_LOOP = 10**5
+_ARITHMETIC = "add sub mul truediv floordiv mod pow matmul lshift rshift and or xor"
+_OPERATORS = " ".join(f"{it} r{it} i{it}" for it in _ARITHMETIC.split())
+_OPERATORS += " neg pos invert bool eq ne lt le gt ge contains"
 
 
 class Reader(Calls):
@@ -21,20 +24,26 @@ class Reader(Calls):
     def read(self, statement: ast.stmt) -> Effects:
         """The caller puts what it binds into `variables`."""
         self._effects, self._work, self._made, self._called = Effects(), 0, {}, {}
-        effects = self._effects
+        effects, self._fresh = self._effects, frozenset()
         try:
             self._visit(statement, Frame())
         except (TooLong, RecursionError):
             effects.reads |= names.globals_used(statement)
             effects.cost |= Cost.SLOW
-            held = reachable((it for name in effects.reads for it in self.value(name)), set())
-            effects.may_alter |= {thing for thing in held if thing.kind is not Kind.IMPORTED}
+            held = self._may_alter_all(effects.reads)
             for name, node in names.global_nodes(statement, calls_too=False):
                 if not names.is_read(node):
                     effects.binds[name] = {Thing(Kind.OBJECT, parts={ITEM: held})}
         if effects.reads & names.BY_TEXT:
             effects.reads |= names.words_in_strings(statement)
+        if effects.reads & {"eval", "exec"}:
+            self._may_alter_all(effects.reads)
         return effects
+
+    def _may_alter_all(self, variables: Iterable[str]) -> Value:
+        held = reachable((it for name in variables for it in self.value(name)), set())
+        self._effects.may_alter |= {thing for thing in held if thing.kind is not Kind.IMPORTED}
+        return held
 
     def _visit(self, node: ast.AST, frame: Frame) -> Value:
         self._spend(1)
@@ -52,7 +61,8 @@ class Reader(Calls):
             return {self._new(node, Kind.CONTAINER, [*found, *spread])}
         if isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare) and found:
             held = (each for thing in found for each in thing.parts.get(ITEM, ()))
-            return {self._new(node, Kind.OBJECT, held, "builtins")}
+            made = self._new(node, Kind.OBJECT, held, "builtins")
+            return {made} | self._operate(found, _OPERATORS, node)
         return found if isinstance(node, ast.BoolOp | ast.IfExp | ast.keyword) else set()
 
     def _all(self, nodes: Iterable[ast.AST | None], frame: Frame) -> Value:
@@ -76,13 +86,16 @@ class Reader(Calls):
                 self._alter(owners, value, key)
             case ast.Subscript(owner, index):
                 self._visit(index, frame)
-                self._alter(self._visit(owner, frame), value)
+                self._alter(owners := self._visit(owner, frame), value)
+                self._operate(owners | value, "setitem delitem", target)
 
     def _on_Name(self, node: ast.Name, frame: Frame) -> Value:
         effects = self._effects
         if home := self._home(node.id, frame):
             known = node.id in home.parts
             found = home.parts[node.id] if known else {self.imported(f"builtins.{node.id}")}
+        elif node.id in self._fresh:
+            found = effects.binds.get(node.id, set())
         else:
             effects.reads.add(node.id)
             is_new = node.id in effects.binds and node.id not in self.variables
@@ -103,7 +116,7 @@ class Reader(Calls):
             views = {thing for thing in value if thing.kind is not Kind.CONTAINER}
             return {self._new(node, Kind.CONTAINER, items(value)), *views}
         self._effects.alters |= {it for it in value if it.origin == "collections.defaultdict"}
-        return items(value)
+        return items(value) | self._operate(value, "getitem missing", node)
 
     def _on_Starred(self, node: ast.Starred, frame: Frame) -> Value:
         return items(self._visit(node.value, frame))
@@ -141,6 +154,7 @@ class Reader(Calls):
     def _on_AugAssign(self, node: ast.AugAssign, frame: Frame) -> None:
         old, added = self._visit(node.target, frame), self._visit(node.value, frame)
         self._alter(old, {each for thing in added for each in thing.parts.get(ITEM, ())})
+        old |= self._operate(old | added, _OPERATORS, node)
         self._assign(node.target, old or {self._new(node, Kind.OBJECT)} if added else old, frame)
 
     def _on_Delete(self, node: ast.Delete, frame: Frame) -> None:
@@ -149,20 +163,48 @@ class Reader(Calls):
             self._assign(target, set(), frame)
 
     def _on_For(self, node: ast.For, frame: Frame) -> None:
-        self._assign(node.target, items(self._visit(node.iter, frame)), frame)
-        self._all([*node.body, *node.body, *node.orelse], frame)  # twice: a turn feeds the next
+        source = self._visit(node.iter, frame)
+        source |= self._operate(source, "iter next", node)
+        self._assign(node.target, items(source), frame)
+        for _ in range(2):  # a turn feeds the next
+            self._block(node.body, frame, node.target)
+        self._block(node.orelse, frame)
 
     def _on_While(self, node: ast.While, frame: Frame) -> None:
         self._effects.cost |= Cost.SLOW
-        self._all([node.test, *node.body, *node.body, *node.orelse], frame)
+        for _ in range(2):
+            self._on_If(node, frame)
+
+    def _on_If(self, node: ast.If | ast.While, frame: Frame) -> None:
+        self._visit(node.test, frame)
+        self._block(node.body, frame)
+        self._block(node.orelse, frame)
+
+    def _on_With(self, node: ast.With, frame: Frame) -> None:
+        self._all(node.items, frame)
+        self._block(node.body, frame, *(it.optional_vars for it in node.items))
+
+    def _on_Try(self, node: ast.Try, frame: Frame) -> None:
+        self._block(node.body, frame)
+        for handler in node.handlers:
+            caught = handler.name and ast.Name(handler.name, ast.Store())
+            self._block([handler], frame, caught or None)
+        self._block(node.orelse, frame)
+        self._block(node.finalbody, frame)
+
+    def _block(self, body: Iterable[ast.AST], frame: Frame, *bound: ast.AST | None) -> None:
+        """A loop's `word` is its own, though an earlier cell had a `word` too."""
+        before, targets = self._fresh, list(filter(None, bound))
+        for node in body:
+            if frame.scope is None:
+                self._fresh = self._fresh.union(*map(names.targets_of, targets))
+            self._visit(node, frame)
+            targets = [*node.targets] if isinstance(node, ast.Assign) else []
+        self._fresh = before
 
     def _on_withitem(self, node: ast.withitem, frame: Frame) -> None:
         manager = self._visit(node.context_expr, frame)
-        for thing in [it for it in manager if it.attribute("__enter__")]:
-            methods = self._attribute({thing}, "__enter__", node)
-            manager |= self._call(
-                methods | self._attribute({thing}, "__exit__", node), [], {}, node
-            )
+        manager |= self._operate(manager, "enter exit", node)
         if node.optional_vars:
             self._assign(node.optional_vars, manager | items(manager), frame)
 

@@ -19,6 +19,11 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Graders may lack these, but a kernel that was told to import one very likely had it.
+COMMON = _words("""
+    IPython bokeh ipywidgets jax librosa matplotlib numba pandas plotly polars pydub rich seaborn
+    sklearn sounddevice soundfile sympy tensorflow torch torchaudio tqdm transformers
+""")
 # Functions and methods, by their last name. These alter their object or their first argument.
 ALTERING = _words("""
     add append appendleft clear discard extend extendleft insert pop popitem popleft remove reverse

@@ -46,6 +46,7 @@ class Memory:
         self._made: dict[tuple[ast.AST, str], Thing] = {}
         self._called: dict[tuple[Thing, ast.AST], tuple[Thing, list[Value]]] = {}
         self._effects, self._work = Effects(), 0
+        self._fresh = frozenset[str]()  # the variables that the statement has surely bound by now
 
     def value(self, name: str) -> Value:
         return self.variables[name] if name in self.variables else self.unbound(name)
@@ -103,6 +104,7 @@ class Memory:
             if thing.kind is not Kind.IMPORTED or key != ITEM:
                 thing.parts[key] |= put
             self._effects.binds_anything |= thing.origin in ("globals", "sys.modules")
+            self._effects.binds_anything |= thing is self.imported("builtins")
             owner: Thing | None = thing
             while owner:
                 (self._effects.alters if surely else self._effects.may_alter).add(owner)

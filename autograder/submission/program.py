@@ -12,7 +12,7 @@ from autograder.submission.slicing import Slice
 from autograder.submission.statements import Statement, bare, statements
 
 _TOLERATING = "except (Exception, SystemExit):  # an error stops only its own cell\n    pass"
-_SETTING_UP = ("sys.path", "path.append", "path.insert", "chdir", "environ")
+_SETTING_UP = ("sys.path", "path.append", "path.insert", "addsitedir", "chdir", "environ")
 Place = tuple[str, int]
 
 
@@ -85,7 +85,7 @@ def join(sections: Sequence[Section], imports: Sequence[str] = ()) -> tuple[str,
     """The text, and the place of each line. Each section must follow those that it borrows from."""
     _keep_names_apart(sections)
     steps = [step for section in sections for step in section.slice.steps]
-    top: dict[str, Step | None] = {s.statement.source: s for s in steps if _is_future(s.statement)}
+    top: dict[str, Step | None] = {s.statement.source: s for s in steps if s.statement.is_future}
     top |= dict.fromkeys(imports)
     blocks: list[list[tuple[str, Step | None]]] = []
     for section in sections:
@@ -96,7 +96,7 @@ def join(sections: Sequence[Section], imports: Sequence[str] = ()) -> tuple[str,
         for step in section.slice.steps:
             if _can_go_first(step, section, steps):
                 top.setdefault(_source(step.statement, section.new_names), step)
-            elif not _is_future(step.statement):
+            elif not step.statement.is_future:
                 body.append(step)
         blocks += _blocks(body, section)
     lines: list[str] = []
@@ -169,10 +169,6 @@ def _sets_up_imports(statement: Statement) -> bool:
     return "*" in statement.binds or any(
         sign in statement.source for sign in _SETTING_UP if not statement.is_import
     )
-
-
-def _is_future(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
 
 
 def _source(statement: Statement, new_names: Mapping[str, str]) -> str:

@@ -4,18 +4,20 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from autograder.submission import names
 from autograder.submission.effects import Reader
 from autograder.submission.history import Ran, Step
-from autograder.submission.library import PROVIDED, Cost
+from autograder.submission.library import COMMON, PROVIDED, Cost
 from autograder.submission.memory import Effects
 from autograder.submission.statements import Statement
 from autograder.submission.things import Kind, Thing, Value, reachable
 
 BUILT_IN = frozenset({*dir(builtins), "display", "get_ipython"})
+_WHERE_FILES_ARE_FOUND = ("sys.path", "site.addsitedir", "os.chdir")
 
 
 @dataclass
@@ -35,6 +37,8 @@ class _Needs:
     required: set[int] = field(default_factory=set)
     # Steps that are left out if they have any of this cost.
     optional: dict[int, Cost] = field(default_factory=dict)
+    # For each name, the steps that may give it its value. The first that can run is required.
+    choices: list[list[int]] = field(default_factory=list)
     free: set[str] = field(default_factory=set)
 
 
@@ -94,8 +98,10 @@ class Trace:
                 )
                 pending.append(index)
         costs: dict[int, Cost] = {}
-        for index in sorted(needs)[:-1]:
-            costs[index] = self._effects[index].cost
+        for index in sorted(needs):
+            for choice in needs[index].choices:
+                needs[index].required.add(min(choice, key=lambda i: Cost.KERNEL_ONLY in costs[i]))
+            costs[index] = self._effects[index].cost if index < end else Cost.NONE
             for required in needs[index].required:
                 costs[index] |= costs[required]
         kept = {end}
@@ -131,13 +137,22 @@ class Trace:
     def _survey(self, kept: list[int]) -> tuple[dict[str, list[Step]], set[Step], dict[str, Step]]:
         binds: dict[str, list[Step]] = defaultdict(list)
         doubtful, unsure, packages = set[str](), set[Step](), dict[str, Step]()
+        last = {name: index for index in kept for name in self._effects[index].binds}
+        precautions = set[Step]()
         for index in kept:
             step, effects = self._steps[index], self._effects[index]
             revises = bool(binds.keys() & effects.binds.keys())
-            if not self._is_sure(index) and (revises or self._alters_earlier(index)):
-                doubtful.add(step.run)
-            # An answer is worth trying even if something above it in its cell fails here.
             own = step.statement
+            # If it failed, a later step may have mended it, and a loop has done some of its work.
+            may_fail = any(last[name] > index for name in effects.binds) or (
+                step.ran is Ran.PARTLY and not _always_binds(own)
+            )
+            if not self._is_sure(index) and (revises or may_fail or self._alters_earlier(index)):
+                doubtful.add(step.run)
+            # What is kept only in case it matters, as `%cd` is, may need the learner's machine.
+            if effects.may_alter and not (effects.alters or effects.binds):
+                precautions.add(step)
+            # An answer is worth trying even if something above it in its cell fails here.
             is_first = not revises and (own.is_definition or own.is_import) and _cannot_fail(own)
             if step.ran in (Ran.PARTLY, Ran.UNKNOWN) and not is_first:
                 unsure.add(step)
@@ -145,7 +160,7 @@ class Trace:
                 binds[name].append(step)
             if not isinstance(step.statement.node, ast.Try):
                 packages |= dict.fromkeys(effects.packages, step)
-        return dict(binds), {step for step in unsure if step.run in doubtful}, packages
+        return dict(binds), {it for it in unsure if it.run in doubtful} | precautions, packages
 
     def _follow(self, step: Step, waiting: set[str]) -> None:
         """A cell that was run again keeps only its last count: it is also put where it's needed."""
@@ -213,8 +228,10 @@ class Trace:
         needs, seen, done = _Needs(), Value(), set[str]()
         is_end = index == len(self._steps)
         mentions = "" if is_end else self._steps[index].statement.source
-        if not is_end and self._effects[index].imports_own:
-            uses = uses | {self._reader.imported("sys.path"), self._reader.imported("os.chdir")}
+        if is_end:
+            needs.required |= {i for i, it in enumerate(self._steps) if it.statement.is_future}
+        elif self._effects[index].imports_own or Cost.READS_FILES in self._effects[index].cost:
+            uses = uses | set(map(self._reader.imported, _WHERE_FILES_ARE_FOUND))
         pending, values = set(reads), set(uses)
         while pending or values:
             for name in pending:
@@ -227,7 +244,7 @@ class Trace:
         if "random" in mentions or any("random" in thing.origin for thing in seen):
             seen |= {self._reader.imported(f"{it}.seed") for it in ("random", "numpy.random")}
         for earlier in range(index):
-            self._need_change(needs, earlier, seen, done)
+            self._need_change(needs, earlier, index, seen, done)
         if not is_end and self._steps[index].ran is Ran.UNKNOWN and self._revises(index):
             for earlier in self._before(index):  # an error there would have stopped it
                 if not _cannot_fail(self._steps[earlier].statement):
@@ -248,17 +265,13 @@ class Trace:
             if self._replaces(index, name):
                 first = index
                 break
-        chain = [index for index in chain if not self._failed_to_bind(index, name)] or chain
+        chain = [index for index in chain if not self._failed_to_bind(index, name)] or chain[:1]
         main = next((index for index in chain if self._is_plain(index, name)), None)
-        if main is None and chain:
-            runnable = [i for i in chain if Cost.KERNEL_ONLY not in self._effects[i].cost]
-            main = (runnable or chain)[-1]
+        if chain:
+            needs.choices.append(chain if main is None else chain[chain.index(main) :: -1])
         for index in chain:
-            if index == main:
-                needs.required.add(index)
-            else:
-                is_replaced = main is not None and index < main
-                needs.optional[index] = self._too_costly(index, in_doubt=is_replaced)
+            is_replaced = main is not None and index < main
+            needs.optional[index] = self._too_costly(index, in_doubt=is_replaced)
         for index in range(first + 1, user):
             if self._effects[index].binds_anything and not (chain and self._never_ran(index, user)):
                 is_only_hope = not chain and name not in BUILT_IN
@@ -267,7 +280,9 @@ class Trace:
             needs.free.add(name)
         return values if chain else {*self._reader.unbound(name)}
 
-    def _need_change(self, needs: _Needs, index: int, things: Value, read: set[str]) -> None:
+    def _need_change(
+        self, needs: _Needs, index: int, user: int, things: Value, read: set[str]
+    ) -> None:
         effects, step = self._effects[index], self._steps[index]
         if not (altered := (effects.alters | effects.may_alter) & things):
             return
@@ -275,10 +290,18 @@ class Trace:
         if step.ran is Ran.NO and imported and "sys.path" not in imported:
             return
         surely = bool(effects.alters & things)
-        if surely and _changed_by_name(step.statement) in read and step.ran is not Ran.PARTLY:
+        is_direct = surely and _changed_by_name(step.statement) in read
+        if is_direct and step.ran is not Ran.PARTLY and not self._is_set_again(index, user):
             needs.required.add(index)
         else:
             needs.optional[index] = self._too_costly(index, in_doubt=not surely)
+
+    def _is_set_again(self, index: int, user: int) -> bool:
+        """As when a cell with `TABLE["a"] = ...` is mended and run again."""
+        target = _target(self._steps[index].statement)
+        later = [_target(it.statement) for it in self._steps[index + 1 :]]
+        only_stores = user < len(self._steps) and _target(self._steps[user].statement)
+        return bool(target) and target in (later if only_stores else later[: user - index - 1])
 
     def _too_costly(self, index: int, in_doubt: bool) -> Cost:
         is_trial = not self._effects[index].reads.isdisjoint(self._answers)
@@ -293,10 +316,10 @@ class Trace:
 
     def _failed_to_bind(self, index: int, name: str) -> bool:
         step = self._steps[index]
-        return (
+        return step.statement.node is None or (
             step.ran is Ran.PARTLY
             and name in step.statement.binds
-            and _always_binds(step.statement)
+            and (_always_binds(step.statement) or step.statement.is_import)
         )
 
     def _never_ran(self, index: int, user: int) -> bool:
@@ -326,18 +349,33 @@ def _always_binds(statement: Statement) -> bool:
 @lru_cache(4096)
 def _cannot_fail(statement: Statement) -> bool:
     match statement.node:
-        case ast.Pass() | None:
+        case ast.Pass() | ast.ImportFrom("__future__") | None:
             return True
         case ast.Import([ast.alias(module)]) | ast.ImportFrom(str(module)):
-            return module.partition(".")[0] in PROVIDED
+            package = module.partition(".")[0]
+            names_a_part = "." in module or isinstance(statement.node, ast.ImportFrom)
+            return package in {"voicekit", *COMMON} or (package in PROVIDED and not names_a_part)
         case ast.FunctionDef() | ast.ClassDef() as node:
             reads = (it for _, it in names.global_nodes(node, False) if names.is_read(it))
-            return all(names.name_of(it) in BUILT_IN for it in reads)
+            body = names.own_nodes(node) if isinstance(node, ast.ClassDef) else ()
+            evaluated = [*body, *(it for part in names.heading_of(node) for it in ast.walk(part))]
+            calculates = any(isinstance(it, ast.Call | ast.Div) for it in evaluated)
+            return not calculates and all(names.name_of(it) in BUILT_IN for it in reads)
         case ast.Assign([ast.Name()], value) | ast.Expr(value):
-            return not any(
-                isinstance(it, ast.Name | ast.BinOp | ast.Subscript) for it in ast.walk(value)
-            )
+            with suppress(ValueError, TypeError, RecursionError, MemoryError):
+                ast.literal_eval(value)
+                return True
     return False
+
+
+@lru_cache(4096)
+def _target(statement: Statement) -> str:
+    """`TABLE["a"]`, for `TABLE["a"] = 1`. Nothing, if the value is made from `TABLE`."""
+    match statement.node:
+        case ast.Assign([ast.Subscript() | ast.Attribute() as target], value):
+            if _changed_by_name(statement) not in names.globals_used(value):
+                return ast.unparse(target)
+    return ""
 
 
 def _changed_by_name(statement: Statement) -> str:

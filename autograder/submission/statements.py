@@ -50,6 +50,10 @@ class Statement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     @property
+    def is_future(self) -> bool:
+        return isinstance(self.node, ast.ImportFrom) and self.node.module == "__future__"
+
+    @property
     def is_definition(self) -> bool:
         return isinstance(self.node, Definition) or self.node is None
 
@@ -135,6 +139,8 @@ def _split(text: str, tree: ast.Module, module: str | None) -> Iterator[Statemen
         source, parts = b"\n".join(own)[node.col_offset :].decode(), [node]
         if isinstance(node, ast.Import) and len(node.names) > 1:
             source, parts = "", [ast.Import([alias]) for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and len(node.names) > 1:
+            source, parts = "", [ast.ImportFrom(node.module, [it], node.level) for it in node.names]
         elif isinstance(node, ast.Delete) and len(node.targets) > 1:
             source, parts = "", [ast.Delete([target]) for target in node.targets]
         for part in parts:

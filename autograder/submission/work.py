@@ -75,6 +75,11 @@ class Work:
     def is_empty(self) -> bool:
         return not (self.notebooks or self.code.records or self._all.keys() - set(EXCHANGE_FILES))
 
+    @property
+    def has_code(self) -> bool:
+        has_file = any(name.lower().endswith(".py") for name in self._all)
+        return bool(has_file or self.notebooks or self.code.records)
+
     @cached_property
     def module(self) -> Trace | None:
         return self.code.file_trace(self.module_path) if self.module_path else None

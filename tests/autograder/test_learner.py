@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 from autograder.catalog import find_lab, lab_names
+from autograder.kernel import Kernel
 from autograder.paths import NOTEBOOKS
 from autograder.sandbox.box import Box
 from autograder.sandbox.child import SandboxError
+from autograder.sandbox.limits import Limits
 from autograder.submission.files import read_files
 from autograder.submission.stamp import stamped
 from autograder.submission.work import Work
@@ -176,6 +178,14 @@ def test_an_answer_that_a_check_stopped_is_not_left_to_run_in_the_kernel(run, ca
     assert "Stopped: `turn_delays`" in capsys.readouterr().err
     run("END = 1\n" + DELAYS)
     assert run("lab.ready('turn_delays')") is True
+
+
+def test_an_endless_answer_that_takes_no_memory_is_interrupted_too(run, monkeypatch):
+    run("import time\ndef turn_delays():\n    for _ in range(3000): time.sleep(0.01)")
+    Kernel.of(run.shell).runaways["turn_delays"] = ""
+    monkeypatch.setattr(Limits, "call_seconds", 0.1)
+    assert run.run("time.sleep(0.3)").success
+    assert isinstance(run.run("turn_delays()").error_in_exec, KeyboardInterrupt)
 
 
 def test_validate_is_told_what_is_unwritten(run, monkeypatch, capsys):

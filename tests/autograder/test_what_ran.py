@@ -1,5 +1,6 @@
 """An answer has the same value in IPython as in the code that is graded."""
 
+import builtins
 import random
 import sys
 import types
@@ -111,6 +112,15 @@ CELLS = [
     "%run helpers.py",
     "import helpers\nhelpers.grow(L)",
     "print(len(L), sorted(S), D.items(), h(@))",
+    "from math import nope\nN = @",
+    "from math import floor, nope",
+    "import os.nope\nM = @",
+    "N = 'a'.nope()",
+    "def h(x=int('a')): return @",
+    "for M in range(3): typo",
+    "eval('L.append(@)')",
+    "class Sink:\n    def __lshift__(self, n): L.append(n)\nSink() << @",
+    "class Table:\n    def __setitem__(self, key, n): S.add(n)\nTable()[0] = @",
 ]
 NOTEBOOKS = 20
 HELPERS = "M = 77\ndef grow(into):\n    into.append(78)\n"
@@ -160,6 +170,53 @@ def test_a_generated_notebook_is_graded_as_it_ran(seed, folder):
         assert value_of(work.program("f")) == expected
     for program in Work(LAB, {**read_files(folder), "1.ipynb": notebook(saved)}).programs("f"):
         assert value_of(program) == expected_at_last
+
+
+LESSON = "from voicekit.paths import FIXTURES\nword = time = FIXTURES\nsegments = [word]"
+READS_K = "def f(): return K"
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        # A slip, and then its cell mended and run again.
+        ["import scipy.singal", "import scipy.fft\ndef f(): return scipy.fft.next_fast_len(1)"],
+        ["from math import floor, nope", "K = floor(1.5)", READS_K],
+        ["for n in [1]: K = typo", "for n in [1]: K = n", READS_K],
+        ["with open('nope'): K = 0", "with open('helpers.py'): K = 1", READS_K],
+        ["K = (0", "for n in [1]: K = n", READS_K],
+        ["K = typo", "K = int('1')", READS_K],
+        [LESSON, "C = {}", "C[0] = len(segments)", "C[1] = 0", "C[0] = 1", "f = lambda: C[0]"],
+        # A name that the lesson had used.
+        [LESSON, "K = 0\nfor word in [1]:\n    time = word\n    K += time", READS_K],
+        [LESSON, "with open('helpers.py') as word: K = int(bool(word.read()))", READS_K],
+        [LESSON, "try: 1 / 0\nexcept Exception as word: K = len(word.args)", READS_K],
+        [LESSON, "if max: word = 1\nelse: word = 0", "def f(): return word"],
+        [LESSON, "import time", "def f(): return int(time.time() > 0)"],
+        # What lies outside the notebook's variables.
+        ["import builtins\nbuiltins.K = 1", READS_K],
+        ["from __future__ import annotations", "def f() -> Nope: return 1"],
+        ["%cd gone", "%cd ..", "import helpers", "def f(): return helpers.M - 76"],
+        ["K = 0", "import tqdm\nK = 1", READS_K],
+    ],
+)
+def test_what_works_in_the_kernel_works_without_the_lesson(sources, folder, monkeypatch):
+    (folder / "gone").mkdir()
+    with session() as run:
+        kernel = Kernel.of(run.shell)
+        kernel.after_cell = LiveWork(LAB, folder, kernel).note_cell
+        for source in sources:
+            run.run(source)
+        assert run.shell.user_ns["f"]() == 1
+    (folder / "gone").rmdir()
+    monkeypatch.setitem(sys.modules, "tqdm", None)
+    without_outputs = [cell(it["source"], it["execution_count"]) for it in run.cells]
+    saved = ({"1.ipynb": notebook(it)} for it in (run.cells, without_outputs))
+    for files in (read_files(folder), *saved):
+        vars(builtins).pop("K", None)
+        program = Work(LAB, {**files, "helpers.py": HELPERS.encode()}).program("f")
+        assert value_of(program) == 1 and "FIXTURES" not in program.text
+    vars(builtins).pop("K", None)
 
 
 def work_of(*notebooks):
