@@ -1,122 +1,129 @@
-"""Endpointing policies on the real calls: cut-offs, waits, what each signal is worth, and speed."""
+"""Endpointing policies on calls kept out of training: cut-offs, waits, each signal's worth, speed.
 
-from collections.abc import Callable
+`python -m benchmarks.endpointing [--development] [PART ...]`. Tune with --development only.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
-from scipy.signal import correlate
 
 from benchmarks.common import REAL_DATA, cpu_seconds
-from voicekit import SAMPLE_RATE, dbfs, models
-from voicekit.audio import Samples, to_samples
+from voicekit import models
 from voicekit.call import Call
-from voicekit.endpointing import Best, Budgets, Replay, score_policy
-from voicekit.scoring import Summary, TurnScore, intervals, read_calls, summarise, truncated_at
+from voicekit.endpointing import Best, Budget, Policy, Replay, score_policy
+from voicekit.scoring import find_recordings, read_calls, summarise
+from voicekit.scoring.baseline import against_fixed
+from voicekit.training.splitting import split
 from voicekit.turntaking import CallState
 
-GRID = [
-    Budgets(answered=answered, plausible=plausible, open=open_s, owed=owed)
-    for answered, plausible, open_s, owed in product(
-        (0.45, 0.6, 0.8), (0.6, 0.85, 1.1), (1.3, 1.8, 2.5), (1.3, 2.0, 2.7)
+FEWER_SIDES = 60  # of Switchboard's 300, for every row but the first
+
+
+def held_out(corpus: str, development: bool, language: str = "en") -> list[Call]:
+    parts = split(find_recordings(REAL_DATA / "dialogues" / f"{corpus}.tsv.xz"))
+    calls = (
+        it.load(language=language) for it in (parts.development if development else parts.test)
     )
-]
-WAIT_LIMIT_S = 0.9
+    return [call for call in calls if call.truth.turns]
 
 
-class WithoutHabit(Best):
-    def habit_s(self, state: CallState) -> float:
-        return 0
+def print_row(name: str, replays: Sequence[Replay], policy: Policy = "best") -> None:
+    scores = score_policy(replays, policy)
+    found, fixed = summarise(scores), against_fixed(scores, [it.silences for it in replays])
+    row = f"  {name:<22}wait {found.mean_wait_s:.2f} s, {found.hangs} hangs"
+    if fixed:
+        pauses = beside(found.pauses_cut, fixed.pauses_cut, fixed.pause_ratio_interval)
+        turns = beside(found.truncated, fixed.truncated, fixed.turn_ratio_interval)
+        row += f"; of {found.pauses} pauses {pauses}; of {found.turns} turns {turns}"
+    print(row, flush=True)
 
 
-def leave_one_call_out(replays: list[Replay]) -> list[TurnScore]:
-    """Each call under the budgets that did best on the others. The rules are not held out."""
-    tables = [[replay.scores(partial(Best, budgets)) for replay in replays] for budgets in GRID]
-
-    def cost(held_out: int, table: list[list[TurnScore]]) -> tuple[bool, int, float]:
-        rest = summarise(s for n, scores in enumerate(table) if n != held_out for s in scores)
-        return rest.mean_wait_s > WAIT_LIMIT_S, rest.truncated + rest.hangs, rest.mean_wait_s
-
-    return [s for n in range(len(replays)) for s in min(tables, key=partial(cost, n))[n]]
+def beside(cut: int, by_timeout: float, interval: tuple[float, float] | None) -> str:
+    ratio = f" = {cut / by_timeout:.2f}" if by_timeout else ""
+    return f"{cut}/{by_timeout:.0f}{ratio}" + (
+        " ({:.2f}-{:.2f})".format(*interval) if interval else ""
+    )
 
 
-def print_row(name: str, scores: list[TurnScore], sweep: list[Summary]) -> None:
-    summary, (low, high) = summarise(scores), intervals(scores)["truncation_rate"]
-    fixed = truncated_at(summary.mean_wait_s, sweep)
-    ratio = f"{summary.truncated / fixed:.2f} of {fixed:.1f}" if fixed else ""
-    waits = f"{summary.mean_wait_s:.2f} / {summary.median_wait_s:.2f} / {summary.p90_wait_s:.2f}"
-    cut = f"{summary.truncated} ({low:.0%}-{high:.0%})"
-    print(f"{name:<32}{cut:<15}{waits:<22}{summary.hangs:<7}{ratio}")
-
-
-def print_policies(calls: list[Call]) -> None:
+def print_policies(calls: Sequence[Call]) -> None:
     replays = [Replay(call) for call in calls]
-    sweep = [summarise(score_policy(replays, f"fixed:{n / 20}")) for n in range(6, 41)]
-    print(f"{len(calls)} calls, {sweep[0].turns} turns")
-    print(f"{'':<32}{'cut off':<15}{'mean / median / p90':<22}{'hangs':<7}ratio to fixed")
-    for name in ("fixed:0.5", "fixed:0.7", "fixed:1.5", "two-budget", "smart-turn", "best"):
-        print_row(name, score_policy(replays, name), sweep)
-    print_row("best, leave one call out", leave_one_call_out(replays), sweep)
-    print_row("best, no own pauses", score_policy(replays, WithoutHabit), sweep)
-    no_agent = (Replay(replace(call, truth=replace(call.truth, agent=()))) for call in calls)
-    print_row("best, no agent's words", score_policy(no_agent, "best"), sweep)
-    no_words = (Replay(replace(call, truth=replace(call.truth, words=()))) for call in calls)
-    print_row("best, no words", score_policy(no_words, "best"), sweep)
+    print_row("best", replays)
+    if len(calls) > FEWER_SIDES:
+        calls, replays = calls[:FEWER_SIDES], replays[:FEWER_SIDES]
+        print_row(f"best, {FEWER_SIDES} sides", replays)
+    for policy in ("best:0.6", "best:1.2", "two-budget"):
+        print_row(policy, replays, policy)
+
+    def without(**labels: tuple[()]) -> list[Replay]:
+        return [Replay(replace(it, truth=replace(it.truth, **labels))) for it in calls]
+
+    print_row("finals only", [Replay(call, finals_only=True) for call in calls])
+    print_row("words 0.6 s late", [Replay(call, lag_s=0.6) for call in calls])
+    print_row("no agent's words", without(agent=()))
+    print_row("no words", without(words=()))
 
 
-def pitch_fall(speech: Samples) -> float:
-    """Semitones from the last second's median pitch down to that of its last voiced 150 ms."""
-    pitches = []
-    for start in range(0, len(speech) - 640, 160):
-        frame = speech[start : start + 640]
-        similarity = correlate(frame, frame)[639:]
-        lag = 40 + int(similarity[40:230].argmax())  # 70 to 400 Hz
-        if similarity[lag] > 0.5 * similarity[0]:
-            pitches.append(12 * np.log2(SAMPLE_RATE / lag))
-    return float(np.median(pitches) - np.median(pitches[-15:])) if pitches else 0.0
+def switchboard(development: bool) -> None:
+    print_policies(held_out("switchboard", development))
 
 
-def print_signals(calls: list[Call]) -> None:
-    """How often a signal ranks a turn's end above a pause inside a turn. Chance is 0.5."""
-    signals: dict[str, Callable[[Samples], float]] = {
-        "fall in pitch": lambda heard: pitch_fall(heard[-19_200:-3200]),
-        "fall in energy": lambda heard: dbfs(heard[-19_200:-3200]) - dbfs(heard[-6400:-3200]),
-    }
-    pauses = [
-        (
-            call.samples[to_samples(max(turn.start - 0.5, 0)) : to_samples(end + 0.2)],
-            end == turn.end,
-        )
-        for call in calls
-        for turn in call.truth.turns
-        for start, end in call.truth.speech_segments
-        if turn.overlaps((start, end))
-    ]
-    is_end = np.array([ends for _, ends in pauses])
-    print(f"\nArea under the ROC curve, {is_end.sum()} ends against {(~is_end).sum()} pauses")
-    for name, signal in signals.items():
-        values = np.array([signal(heard) for heard, _ in pauses])
-        print(f"{name:<32}{np.mean(np.sign(values[is_end, None] - values[~is_end]) + 1) / 2:.2f}")
+def primock(development: bool) -> None:
+    print_policies(held_out("primock57", development))
 
 
-def print_speed(calls: list[Call]) -> None:
-    def score_folder(policy: str) -> None:
-        for call in read_calls(REAL_DATA / "harper-valley"):
-            Replay(call).scores(policy)
+def harper_valley(development: bool) -> None:
+    """All eight calls served for development, so none is a test."""
+    calls = read_calls(REAL_DATA / "harper-valley")
+    print_policies(calls)
+    print_row("Moonshine's words", [Replay(call, recognise=True) for call in calls])
+    print_row("smart-turn", [Replay(call) for call in calls], "smart-turn")
 
-    audio_s = sum(call.duration for call in calls)
+
+def icelandic(development: bool) -> None:
+    """The shipped model in a language that it doesn't know."""
+    replays = [Replay(call) for call in held_out("spjallromur", development, "is")]
+    print_row("best, taken for English", replays)
+    print_row("best, language is", replays, partial(Best, language="is"))
+
+
+def speed(development: bool) -> None:
+    verdicts_s = []
+
+    class Timed(Best):
+        def budget(self, state: CallState) -> Budget:
+            start = time.process_time()
+            budget = super().budget(state)
+            verdicts_s.append(time.process_time() - start)
+            return budget
+
+    score_policy(map(Replay, held_out("primock57", development)), Timed)
+    median_ms, slow_ms = 1000 * np.percentile(verdicts_s, [50, 99])
+    print(f"  a verdict takes {median_ms:.2f} ms, and {slow_ms:.2f} ms at the 99th percentile")
+    calls = read_calls(REAL_DATA / "harper-valley")
     vad_s = cpu_seconds(lambda: [models.speech_segments(call.samples) for call in calls])
-    print("\nSpeed on one core, from the files on")
-    for policy in ("fixed:0.7", "two-budget", "best", "smart-turn"):
-        seconds = cpu_seconds(partial(score_folder, policy))
-        print(
-            f"{policy:<32}{audio_s / seconds:.0f}x real time, {seconds / vad_s:.1f}x the VAD alone"
-        )
+    for policy in ("fixed:0.7", "best", "smart-turn"):
+        seconds = cpu_seconds(partial(replay_all, calls, policy), repeats=1)
+        print(f"  {policy:<22}{seconds / vad_s:.1f}x the VAD alone")
 
+
+def replay_all(calls: Sequence[Call], policy: str) -> None:
+    score_policy(map(Replay, calls), policy)
+
+
+PARTS: dict[str, Callable[[bool], None]] = {
+    part.__name__: part for part in (switchboard, primock, harper_valley, icelandic, speed)
+}
 
 if __name__ == "__main__":
-    real_calls = read_calls(REAL_DATA / "harper-valley")
-    print_policies(real_calls)
-    print_signals(real_calls)
-    print_speed(real_calls)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--development", action="store_true")
+    arguments = parser.parse_args()
+    print("Counts are the policy's / a fixed timeout's with the same mean wait (95% interval).")
+    for name in arguments.parts or PARTS:
+        print(name)
+        PARTS[name](arguments.development)

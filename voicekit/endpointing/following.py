@@ -16,7 +16,7 @@ class Follower:
 
     def __init__(self) -> None:
         self._past: list[Token] = []
-        self._agent_text = ""
+        self._agent_before = self._agent_line = ""
         self._pace = Pace()
         self._answered: list[tuple[str, float]] = []  # this answer, in turns that have ended
         # The engine's present turn:
@@ -40,12 +40,18 @@ class Follower:
             self._stretches.append((end_s - state.speech_s, end_s))
         elif isinstance(event, BotStarted):
             self._next_answer()
-            said = written_words(f"{self._agent_text} {event.text}")
-            self._agent_text = " ".join(said[-AGENT_TOKENS:])
+            # A reply that is still being written is told again, whole, as it grows.
+            if not event.text.startswith(self._agent_line):
+                self._agent_before = " ".join(written_words(self._agent_text)[-AGENT_TOKENS:])
+            self._agent_line = event.text
         self._ended = isinstance(event, TurnEnded) or (self._ended and not state.in_turn)
 
     def so_far(self, state: CallState) -> tuple[list[Token], Pace]:
         return self._tokens(self._words()), self._pace_now(state)
+
+    @property
+    def _agent_text(self) -> str:
+        return f"{self._agent_before} {self._agent_line}"
 
     def _time_words(self, state: CallState) -> None:
         """A recogniser's lag is steady, so words that come one by one tell how long each took."""
@@ -61,7 +67,8 @@ class Follower:
         return [*self._answered, *latest][-TOKENS_READ:]
 
     def _tokens(self, words: list[tuple[str, float]]) -> list[Token]:
-        return [*self._past, *prompt_tokens(self._agent_text), *line_tokens(words)][-TOKENS_READ:]
+        prompt = prompt_tokens(self._agent_text)
+        return [*self._past, *prompt, *line_tokens(words)][-TOKENS_READ:]
 
     def _pace_now(self, state: CallState) -> Pace:
         pace, turn_start_s = self._pace, state.turn_start / SAMPLE_RATE
@@ -73,4 +80,4 @@ class Follower:
     def _next_answer(self) -> None:
         if self._answered or self._pace.turn_s:
             self._past, self._pace = self._tokens(self._answered), self._pace.in_next_turn()
-            self._agent_text, self._answered = "", []
+            self._agent_before, self._agent_line, self._answered = "", "", []

@@ -25,7 +25,6 @@ Policy = str | Callable[[], StopStrategy]
 Log = Callable[[Event | Decision], None]
 
 LONGEST_FIXED_S = 5.0
-READS_WORDS = ("best", "two-budget")
 
 
 def controller_for(
@@ -68,7 +67,7 @@ def stop_for(policy: Policy, language: str = "en", model: AnyPath | None = None)
 
 
 def reads_words(policy: Policy) -> bool:
-    return callable(policy) or _parsed(policy)[0] in READS_WORDS
+    return callable(policy) or _parsed(policy)[0] in ("best", "two-budget")
 
 
 def _parsed(policy: str) -> tuple[str, float | None]:

@@ -38,7 +38,7 @@ def fit(
     guesser = nn.Linear(MEMORY, _GUESSED_WORDS)
     runs_a_step = int(np.clip(len(examples.rows) // (50 * _RUN), 2, _RUNS_A_STEP))
     weights = [*network.parameters(), *guesser.parameters()]
-    optimiser = torch.optim.AdamW(weights, rate, (0.9, 0.98), weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(weights, rate, (0.9, 0.98), weight_decay=0.1, fused=True)
     least_loss, kept = math.inf, network.state_dict()
     shape = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
     every_s = 0.5 if sys.stderr.isatty() else 20

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from voicekit.endpointing.forecast import Dial, Model
+from voicekit.endpointing.forecast import WAITS_S, Dial, Model
 from voicekit.training.examples import Examples, joined
 from voicekit.training.fitting import fit, mean_waits
 from voicekit.training.network import Network
 
-EPOCHS = 10
+EPOCHS = 6
 
 _MOST_WORDS = 8000
-_FEWEST_CALLS_A_WORD = 3  # so that one caller's name and street stay out of the file
+_FEWEST_CALLS_A_WORD = 3  # or sides of calls; so one caller's name stays out of the file
 _FRESH_RATE, _ADAPTING_RATE = 4e-3, 1.5e-3
 
 
@@ -24,11 +24,13 @@ def learn(
     start: Model | None = None,
     epochs: int = EPOCHS,
     seed: int = 0,
+    task_excess: float = 1.0,
 ) -> bytes:
     """An ONNX model, made afresh or by adapting `start`. The same seed gives the same one.
 
     `development` picks the epoch to keep and sets the dial. It is one set of examples, or one of
-    free conversation and one of task calls.
+    free conversation and one of task calls. `task_excess` is how many times as far beyond the
+    shortest budget other task calls are known to wait as those.
     """
     torch.set_num_threads(1)  # more gain little on so small a network, and change the result
     torch.set_flush_denormal(True)
@@ -43,7 +45,8 @@ def learn(
     fit(network, examples, joined(held_out), epochs, rate, np.random.default_rng(seed))
     network.half().float()  # as it will be stored
     waits_s = [mean_waits(network, part) for part in held_out]
-    return network.as_onnx(Dial(waits_s[0], waits_s[-1]))
+    task_s = WAITS_S[0] + task_excess * (np.array(waits_s[-1]) - WAITS_S[0])
+    return network.as_onnx(Dial(waits_s[0], task_s.tolist()))
 
 
 def _vocabulary(training: Sequence[Examples], start: Model | None) -> list[str]:

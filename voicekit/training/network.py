@@ -73,7 +73,7 @@ class Network(nn.Module):
     def read(self, rows: Tensor) -> Tensor:
         """[runs, tokens, 5] in; the state after each token out, as [runs × tokens, MEMORY]."""
         tokens = self.table(rows.flatten(0, 1)).unflatten(0, rows.shape[:2])
-        return self.reader(tokens)[0].flatten(0, 1)
+        return self.reader(self.dropout(tokens))[0].flatten(0, 1)
 
     def forward(self, states: Tensor, pace: Tensor) -> tuple[Tensor, Tensor]:
         """A `Forecast`'s chances before their softmax, and its `task` before its sigmoid."""

@@ -55,7 +55,7 @@ def roughened(examples: Examples, rng: Generator) -> Examples:
     misheard = np.flatnonzero(sometimes(errors + foreign))
     others = rng.choice(np.flatnonzero(spoken), len(misheard)) if spoken.any() else misheard
     rows[misheard, WORD], rows[misheard, ENDING] = rows[others, WORD], rows[others, ENDING]
-    rows[spoken & sometimes(0.015 + 0.8 * foreign), WORD] = UNKNOWN_WORD
+    rows[spoken & sometimes(0.025 + 0.8 * foreign), WORD] = UNKNOWN_WORD
 
     # Recognisers write no punctuation, or none at a pause, or a full stop at every pause.
     style = by_call({_AS_WRITTEN: 0.35, _BARE: 0.35, _OPEN_ENDED: 0.15, _ALWAYS_STOPS: 0.15})

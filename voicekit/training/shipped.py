@@ -21,6 +21,7 @@ from voicekit.training.splitting import split
 from voicekit.training.task_calls import task_calls
 
 _TASK_CALLS = 7000
+_TASK_EXCESS = 2.0  # at one price, real bank calls wait longer than the consultations
 _YES_OR_NO = re.compile(r"\b(?:Do|Did|Does|Have|Has|Are|Is|Was|Would|Any) [\w ,']+\?")
 
 
@@ -38,11 +39,11 @@ def main(dialogues: Path, out: Path, epochs: int) -> None:
     heard["heard_question"] = list(_questions(visits.training))
     training = [
         _examples(talk.training),
-        _examples([*visits.training, *visits.training, *doctors], task=True),  # they are so few
+        _examples([*visits.training, *doctors], task=True),
         examples_from(task_calls(_TASK_CALLS, heard), task=True),
     ]
     development = [_examples(talk.development), _examples(visits.development, task=True)]
-    out.write_bytes(learn(training, development, epochs=epochs))
+    out.write_bytes(learn(training, development, epochs=epochs, task_excess=_TASK_EXCESS))
 
 
 def _examples(recordings: Iterable[Recording], task: bool = False) -> Examples:

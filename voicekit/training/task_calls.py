@@ -23,7 +23,7 @@ _PAUSES = {
     ">": (0.5, 0.7),
     "+": (0.8, 0.6),
 }
-_AFTERTHOUGHTS = 0.1  # real callers sometimes go on, however whole their answer was
+_AFTERTHOUGHTS = 0.08  # real callers sometimes go on, however whole their answer was
 _SPREAD = 0.6  # of the logarithm of a pause's length
 _SHORTEST_PAUSE_S = 0.21
 _dangles = cache(word_list().dangles)

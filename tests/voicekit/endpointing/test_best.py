@@ -1,0 +1,175 @@
+"""The trained policy: what it makes of words, its dial, its model file, and its real figures."""
+
+import numpy as np
+import pytest
+
+from voicekit import InputError
+from voicekit.call import Call, Spoken, Truth
+from voicekit.endpointing import Best, Replay, controller_for, score_policy
+from voicekit.endpointing.features import GAP, token_rows, word_rows
+from voicekit.endpointing.following import Follower
+from voicekit.endpointing.forecast import SHIPPED, TOKENS_READ
+from voicekit.endpointing.transcripts import timed_words
+from voicekit.scoring import find_recordings, read_calls, summarise
+from voicekit.scoring.baseline import against_fixed
+from voicekit.segments import Segment
+from voicekit.training.examples import examples_from
+from voicekit.training.splitting import split
+from voicekit.training.task_calls import task_calls
+from voicekit.turntaking import BotStarted, BotStopped, Kind, run, sketch
+
+HELP, BIRTH, PHONE = "How can I help you?", "What's your date of birth?", "What's your number?"
+HEARD = {
+    f"heard_{kind}": ["it is b 4."] for kind in ("name", "dob", "postcode", "sentence", "question")
+}
+
+
+def ends(*said, asked="", policy="best", language="en"):
+    """The ends of turns in a call in which each of `said` is (start, end, text)."""
+    frames = sketch(said[-1][1] + 5, speech=[phrase[:2] for phrase in said])
+    words = timed_words([Spoken(*phrase) for phrase in said if phrase[2]])
+    events = [(0, BotStarted(asked)), (0.5, BotStopped()), *words]
+    decisions = run(controller_for(policy, language), frames, events)
+    return [decision for decision in decisions if decision.kind is Kind.TURN_STOPPED]
+
+
+def budgets_s(asked, text):
+    """When it is spoken, and when it is typed."""
+    [end] = ends((1, 1 + 0.3 * len(text.split()), text), asked=asked)
+    return np.array([end.budget_s, Best().judge(text, asked).budget_s])
+
+
+@pytest.mark.parametrize(
+    ("asked", "text"),
+    [
+        (HELP, "I'm having chest pain."),
+        (HELP, "I'm locked out."),
+        (HELP, "my washing machine makes a strange noise"),
+        ("Hi, is now a good time?", "Yes."),
+        ("Do you smoke?", "no"),
+    ],
+)
+def test_a_whole_answer_is_not_kept_waiting(asked, text):
+    assert max(budgets_s(asked, text)) <= 1.15
+
+
+@pytest.mark.parametrize(
+    ("asked", "part", "rest"),
+    [
+        (BIRTH, "March 3rd,", " 1984."),
+        (BIRTH, "the ninth of june", " nineteen seventy two"),
+        ("What's your phone number?", "1-415-555-013", "4"),
+        (PHONE, "six one seven five five five", " zero one three four"),
+        (HELP, "Hi, my name is Ada Obi.", " I need to cancel my order."),
+        (HELP, "I'd like to change my", " address"),
+        ("", "and then we went to the", " beach"),
+    ],
+)
+def test_half_an_answer_gets_longer_than_the_whole(asked, part, rest):
+    assert all(budgets_s(asked, part) > budgets_s(asked, part + rest))
+
+
+def test_what_the_agent_asked_changes_the_wait():
+    best = Best()
+    assert best.judge("March 3rd", BIRTH).over < best.judge("March 3rd", "Which day suits?").over
+
+
+def test_a_decision_gives_its_budget_and_the_models_chance():
+    [end] = ends((1, 2, "I want to return the"), asked=HELP)
+    assert end.time_s == pytest.approx(2 + end.budget_s, abs=0.06)
+    assert end.reason.startswith("unfinished (") and "%" in end.reason
+
+
+def test_with_no_words_it_is_a_fixed_timeout():
+    *_, end = ends((1, 2, ""), (8, 9, ""), policy="best:0.6")
+    assert (end.reason, end.budget_s) == ("no words", 0.6)
+    assert end.time_s == pytest.approx(9.6, abs=0.06)
+
+
+def test_in_another_language_its_word_list_still_holds_a_dangling_turn():
+    [end] = ends((1, 2, "quiero cambiar mi"), language="es")
+    assert end.reason == "dangling" and end.budget_s > 1.2
+    assert len(ends((1, 2, "ich habe eine Frage"), language="de")) == 1
+
+
+@pytest.mark.parametrize("name", ["best:0.1", "best:9", "best:nan", "best:soon", "best:"])
+def test_a_wait_out_of_range_is_refused(name):
+    with pytest.raises(InputError, match=r"0\.4 to 2\.5 s"):
+        controller_for(name)
+
+
+@pytest.mark.parametrize("size", [None, 0, 9999], ids=["missing", "empty", "cut short"])
+def test_a_file_that_is_no_model_is_refused_by_name(tmp_path, size):
+    if size is not None:
+        (tmp_path / "mine.onnx").write_bytes(SHIPPED.read_bytes()[:size])
+    with pytest.raises(InputError, match=r"mine\.onnx"):
+        controller_for("best", model=tmp_path / "mine.onnx")
+
+
+class Watched(Best):
+    """Keeps what the model was last told in each silence."""
+
+    def __init__(self, wait_s):
+        super().__init__(wait_s)
+        self.follower, self.told = Follower(), {}
+
+    def hear(self, event, state):
+        self.follower.hear(event, state)
+        return super().hear(event, state)
+
+    def budget(self, state):
+        self.told[state.speech.ended] = self.follower.so_far(state)
+        return super().budget(state)
+
+
+@pytest.mark.parametrize("wait_s", [0.4, 2.5], ids=["often cut off", "never cut off"])
+def test_a_live_call_tells_the_model_what_training_did(wait_s):
+    said = [(3, "hi"), (4.2, "it's"), (4.6, "Ada."), (6.1, "4-1"), (15, "forty"), (16.3, "two,")]
+    words = tuple(Spoken(start, start + 0.4, text) for start, text in said)
+    agent = (Spoken(0, 1, "Hello."), Spoken(1, 2, HELP), Spoken(12, 13, "Which flat?"))
+    turns = (Segment(3, 6.5), Segment(15, 16.7))
+    truth = Truth(tuple(Segment(*word[:2]) for word in words), turns, words, agent)
+    examples, watched = examples_from([truth]), Watched(wait_s)
+    Replay(Call("", truth=truth)).turn_ends(lambda: watched)
+    assert examples.pause_s == pytest.approx([0.8, 1.1, np.inf, 0.9, np.inf])
+    for (tokens, pace), after, figures in zip(
+        watched.told.values(), examples.after, examples.pace, strict=True
+    ):
+        live = token_rows(tokens, word_rows(examples.vocabulary))
+        taught = examples.rows[: after + 1][-TOKENS_READ:]
+        assert live[:, :GAP].tolist() == taught[:, :GAP].tolist()
+        assert abs(live[:, GAP] - taught[:, GAP]).max() <= 1
+        assert pace.figures() == pytest.approx(figures, abs=0.1)
+
+
+@pytest.mark.parametrize("second", ["Your name?", "Okay. Your name?"], ids=["next", "grown"])
+def test_the_agents_line_is_read_once_however_it_is_told(second):
+    watched = Watched(0.85)
+    told = [(0, BotStarted("Okay.")), (0.2, BotStarted(second)), (0.5, BotStopped())]
+    events = [*told, *timed_words([Spoken(1, 2, "Ada")])]
+    run(controller_for(lambda: watched), sketch(6, speech=[(1, 2)]), events)
+    [(tokens, _)] = watched.told.values()
+    assert " ".join(token.word for token in tokens) == "<agent> okay your name <caller> ada"
+
+
+def test_the_dial_trades_waiting_for_cut_offs():
+    replays = [Replay(Call("", truth=truth)) for truth in task_calls(12, HEARD, seed=1)]
+    quick, slow = (summarise(score_policy(replays, f"best:{s}")) for s in (0.5, 1.3))
+    assert quick.mean_wait_s < 0.7 < slow.mean_wait_s and quick.pauses_cut > slow.pauses_cut
+
+
+def measured(calls):
+    replays = [Replay(call) for call in calls]
+    scores = score_policy(replays, "best")
+    return summarise(scores), against_fixed(scores, [replay.silences for replay in replays])
+
+
+def test_it_halves_the_turns_cut_off_on_the_bank_calls(real_data):
+    summary, fixed = measured(read_calls(real_data / "harper-valley"))
+    assert fixed.turn_ratio <= 0.5 and summary.mean_wait_s <= 0.9 and summary.hangs == 0
+
+
+def test_it_beats_a_timeout_on_consultations_that_it_never_learnt_from(real_data):
+    held_out = split(find_recordings(real_data / "dialogues/primock57.tsv.xz")).test
+    summary, fixed = measured(recording.load() for recording in held_out)
+    assert fixed.pause_ratio < 1 and summary.mean_wait_s <= 0.9
