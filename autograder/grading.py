@@ -46,6 +46,10 @@ def grade(
         checks, questions = _doubting_absence(checks), _doubting_absence(questions)
     elif work.is_empty:
         return ungraded(lab, Status.EMPTY, "The submission holds no files.")
+    elif not work.has_code:  # the work may be in a PDF or a .rar
+        status = Status.EMPTY
+        notes.insert(0, "The submission holds no .ipynb or .py file, loose or in a zip.")
+        checks, questions = _doubting_absence(checks), _doubting_absence(questions)
     if has_failed:  # whatever else is wrong, it must be tried again
         status = Status.GRADER_ERROR
     return Report(status, tuple(checks), tuple(questions), tuple(notes))
@@ -92,7 +96,7 @@ def _run(check: Check, attempt: Attempt) -> CheckResult:
 
 
 def _doubting_absence(results: list[CheckResult]) -> list[CheckResult]:
-    """What seems unwritten may have been in the damaged file, so it isn't scored 0."""
+    """What seems unwritten may be in a file that wasn't read, so it isn't scored 0."""
     return [
         replace(result, pending=True) if result.kind == "not written" else result
         for result in results

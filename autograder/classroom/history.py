@@ -40,9 +40,12 @@ class History:
                     for name, content in {**files, _ABOUT: json.dumps(about).encode()}.items():
                         (new / name).write_bytes(content)
 
-    def releases(self) -> tuple[Release, ...]:
+    def handouts(self) -> list[Files]:
         folders = [*(path.parent for path in self._records), self.outbound]
-        return tuple(map(Release.read, filter(None, map(notebooks_in, folders))))
+        return list(filter(None, map(notebooks_in, folders)))
+
+    def releases(self) -> tuple[Release, ...]:
+        return tuple(map(Release.read, self.handouts()))
 
     def unreleased(self, exercises: Collection[str], submission: Submitted) -> set[str]:
         """The exercises that were added after this was handed in."""

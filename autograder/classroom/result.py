@@ -67,7 +67,9 @@ class Result:
                     stored.get("code", {}),
                     stored.get("shapes", {}),
                     stored["pictures"],
-                    Inputs(**inputs) if stored["version"] > 1 else Inputs(inputs["work"]),
+                    Inputs(**inputs)
+                    if stored["version"] > 1
+                    else Inputs(inputs["work"], grader=inputs["rubric"]),
                 )
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             return None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -15,12 +16,14 @@ from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.classroom.course import Course
 from autograder.classroom.gradebook import Book, Entry, open_book
-from autograder.classroom.result import Result
+from autograder.classroom.result import Inputs, Result
 from autograder.classroom.rubric import ADDED_LATER
 from autograder.classroom.submitted import Submitted
 from autograder.report import Status
 from autograder.submission.files import digest
 from voicekit import InputError
+
+_FIRST_RELEASE_CODE = b"853ca56d19e62b2cc39bfdb50676e127d704f2c001d84cbc06d06f79ce40829f"
 
 
 class State(StrEnum):
@@ -117,13 +120,25 @@ class Records:
             return "the work can't be read"
         if not result.points == self.lab.points == self.book.points:
             return "the points have changed"
-        if inputs.checks not in ("", self.checks):
+        if not self._has_todays_checks(inputs):
             return "the checks have changed"
         if not (entry and entry.is_about(result)):
             return "the gradebook has changed"
         if is_there and submitted.timestamp != entry.timestamp:
             return "it was handed in again"
         return ""
+
+    def _has_todays_checks(self, inputs: Inputs) -> bool:
+        if inputs.checks:
+            return inputs.checks == self.checks
+        return not self.rubric.additions or inputs.grader in self._first_release_rubrics
+
+    @cached_property
+    def _first_release_rubrics(self) -> set[str]:
+        """0.1.0 stored one digest of its code, the notebooks, the secret and checks.py."""
+        rest = {"/secret": self.course.secret, "/additions": self.rubric.additions.encode()}
+        handouts = [self.rubric.handout, *self.course.history(self.book.name).handouts()]
+        return {digest({**it, **rest, "/code": _FIRST_RELEASE_CODE}) for it in handouts}
 
     def _apply_late_rule(self) -> None:
         """By nbgrader's plug-in, on today's marks, due date and extensions."""

@@ -4,13 +4,14 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
 from autograder.classroom.times import parse_utc
-from autograder.submission.files import EXCHANGE_FILES, MAX_BYTES
+from autograder.submission.files import EXCHANGE_FILES, LAST_RUN, MAX_BYTES
 
 PASSED_OVER = ".other-work-in-exchange"  # left by collect in a folder that it would not replace
 _NOT_WORK = ("__MACOSX", "__pycache__", "feedback", "venv")  # stored digests depend on this
@@ -52,6 +53,10 @@ class Submitted:
             yield "its timestamp.txt can't be read, so it counts as on time"
         if when := self._small_text(PASSED_OVER):
             yield f"put in by hand; the exchange has other work, of {when}"
+        with suppress(OSError):
+            loose = {path.suffix.lower(): path.name for path in sorted(self.folder.iterdir())}
+            if ".zip" in loose and loose.keys() & {".ipynb", ".py"}:
+                yield f"the files beside {loose['.zip']!a} are graded before those in it"
 
     def copy_exchange_files(self, destination: Path) -> None:
         """nbgrader finds a learner's feedback by these two files of the submission."""
@@ -67,7 +72,8 @@ class Submitted:
         found, pending = {}, [self.folder]
         while pending:
             for entry in list(os.scandir(pending.pop())):
-                if entry.name.startswith(".") or entry.name in _NOT_WORK:
+                is_hidden = entry.name.startswith(".") and entry.name != LAST_RUN
+                if is_hidden or entry.name in _NOT_WORK:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(Path(entry.path))

@@ -59,6 +59,17 @@ def test_replaced_work_and_changed_checks_are_not_current_anywhere(term):
     assert "median score is <b>5</b>" in term.report()
 
 
+def test_work_that_came_by_email_is_never_passed_over_in_silence(term):
+    packed, both, recorded = (term.hand_in(it, term.WRONG) for it in ("packed", "both", "recorded"))
+    (packed / "answers.py").rename(packed / "work.rar")
+    shutil.make_archive(both / "newer", "zip", recorded)
+    term.grade()
+    assert term.exported("packed") == ("", "could not be graded")
+    assert "newer.zip" in term.exported("both", ["reason"])[0]
+    (recorded / ".last-run.json").write_text("{}")
+    assert term.exported("recorded") == ("", "not graded yet")
+
+
 def test_a_failure_of_the_machine_is_tried_again_and_replaces_nothing(term, monkeypatch):
     def full_disk(*arguments):
         raise OSError(28, "No space left on device")

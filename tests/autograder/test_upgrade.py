@@ -43,6 +43,7 @@ settings = root / "nbgrader_config.py"
 settings.write_text(settings.read_text().replace('"none"', '"zero"'))
 with (root / "lessons/{LAB}/{TURNS}.py").open("a") as master:
     master.write("\\n# %% [markdown]\\n# Office hours are on Friday.\\n")
+(root / "lessons/{LAB}/checks.py").write_text("CHECKS = []")
 course = Course.find(root)
 assert NbGraderAPI(course.directory, config=course.config).generate_assignment("{LAB}")["success"]
 for student, day in {{"ann": 1, "late": 3, "unmarked": 1}}.items():
@@ -85,6 +86,9 @@ def test_an_old_course_exports_the_same_grades_before_and_after_an_upgrade(
         return Path("after.csv").read_text()
 
     assert exported() == before
+    (checks := Path(f"lessons/{LAB}/checks.py")).write_text("CHECKS = list()")
+    assert ",graded," not in exported() and "the checks have changed" in exported()
+    checks.write_text("CHECKS = []")
     shutil.rmtree("lessons/lab2-endpointing")
     assert voicecourse("upgrade").exit_code == 0
     assert "up to date" in voicecourse("upgrade").stdout
@@ -99,6 +103,7 @@ def test_an_old_course_exports_the_same_grades_before_and_after_an_upgrade(
     api = NbGraderAPI(course.directory, config=course.config)
     assert api.generate_feedback(LAB)["success"]
     assert api.generate_assignment(LAB)["success"]
+    assert exported() == before
     assert voicecourse("grade", LAB, "--jobs=1").exit_code == 0
     assert exported() == before
     with open_records(course, LAB) as records:
