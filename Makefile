@@ -47,3 +47,4 @@ lint: tools
 lock: tools
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra test --extra bench \
 		--no-annotate --no-header pyproject.toml --output-file requirements.lock
+	bash .ci/adapters lock
