@@ -18,6 +18,7 @@ test: tools
 	$(PYTEST) -m "not system"
 
 test-system: tools
+	$(BIN)/pip install --only-binary=:all: torch==2.13.0
 	$(PYTEST) -m system
 
 demo: setup
