@@ -39,10 +39,11 @@ class LiveWork:
     def note_cell(self) -> None:
         """After each cell. It is quick unless the cell has changed an answer."""
         with suppress(Unreadable, InputError, OSError):  # a check will say what is wrong
-            changed = self._find_changes()
-            # A slip that no grader could run replaces working code only when a check can say so.
-            if changed and not self._trace.slice(changed).kernel_only:
-                self._record()
+            if changed := self._find_changes():
+                own = self._trace.slice(changed)
+                # A slip that no grader could run replaces working code only when a check says so.
+                if not own.kernel_only and all(step.statement.node for step in own.steps):
+                    self._record()
 
     def current(self, *names: str) -> Work:
         """The work as it would be graded now. `names` are followed from now on, if not graded."""

@@ -188,12 +188,16 @@ class Notebooks:
         ]
 
     def _lender(self, name: str, borrower: Trace, source: Trace | None) -> Trace | None:
-        """Another notebook that has a name which this one lacks, but not as a lesson's variable."""
+        """A notebook that has a name which this history lacks, but not as a lesson's variable.
+
+        Its own saved notebook comes first: a restarted kernel may have run only the answer's cell.
+        """
         if name in self._lab.graded_names and source is not borrower:
             return source
         own = {step.notebook for step in borrower.history}
         same = [it for it in self._traces if it.history and it.history[-1].notebook in own]
-        lender = self.saved(name, other_than=[borrower, *same])
+        others = [it for it in self._traces if it not in same]
+        lender = self.saved(name, [borrower, *others]) or self.saved(name, [borrower])
         return lender if lender and not lender.slice([name]).kernel_only else None
 
     def _find(self, path: str) -> str | None:

@@ -127,7 +127,8 @@ class Work:
         filed, own = self._in_file(name), self.code.definition(name)
         if not (own and self.code.is_written(name)):
             return []
-        if filed and not filed.statement.is_stub and _differ(filed, own):
+        is_filed = filed and not filed.statement.is_stub
+        if filed and is_filed and (_differ(filed, own) or self._export_is_behind(name)):
             path = self.module_path
             return [
                 f"`{name}` differs between {own.notebook} and {path}; the one in {path} is graded."
@@ -153,6 +154,15 @@ class Work:
             except CodeFailed:
                 continue
         return file_tools.digest(seen)
+
+    def _export_is_behind(self, name: str) -> bool:
+        """Whether a constant or helper has been changed, and the answer not run since."""
+        was_recorded = any(name in record.answers for record in self.code.records)
+        if not was_recorded or self.code.record_of(name) or self.module_is_edited:
+            return False
+        trace, exported = self.code.source(name), _plain(self.program(name).text)
+        steps = trace.slice([name]).steps if trace else []
+        return any(_plain(it.statement.source) not in exported for it in steps)
 
     def _named(self, filename: str) -> list[str]:
         return nearest_first(n for n in self._all if PurePosixPath(n).name.lower() == filename)
@@ -205,8 +215,17 @@ class Work:
 
 
 def _differ(first: Step, second: Step) -> bool:
-    """A helper's name may have been changed on export, to keep two notebooks' apart."""
     if not (first.statement.is_definition and second.statement.is_definition):
         return False
-    one, other = (re.sub(r"_\d+\b", "", step.statement.meaning) for step in (first, second))
+    one, other = (_unnumbered(step.statement.meaning) for step in (first, second))
     return one != other and None not in (first.statement.node, second.statement.node)
+
+
+def _plain(code: str) -> str:
+    """Unindented, and in whole lines, so that one piece can be looked for in another."""
+    return re.sub(r"\n\s*", "\n", f"\n{_unnumbered(bare(code)[0])}\n")
+
+
+def _unnumbered(code: str) -> str:
+    """A helper's name may have been changed on export, to keep two notebooks' apart."""
+    return re.sub(r"_\d+\b", "", code)

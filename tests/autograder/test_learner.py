@@ -97,6 +97,28 @@ def test_an_older_version_never_replaces_a_newer_one(folder):
     assert graded("group_segments", [], 0) == 3 and graded("silero_segments", []) == []
 
 
+@pytest.mark.parametrize("today", [GROUP.format("floor(LIMIT)"), "def group_segments(:"])
+def test_one_cell_run_after_a_restart_costs_a_finished_answer_nothing(folder, today):
+    finished = ["from math import floor", "LIMIT = 1.5", GROUP.format("floor(LIMIT)")]
+    (folder / "3.ipynb").write_bytes(notebook([cell(it) for it in finished]))
+    for cells in (finished, [today]):
+        with session() as run:
+            for source in (OPEN, *cells):
+                run.run(source)
+    assert graded("group_segments", [], 0) == 1
+
+
+def test_a_constant_changed_since_the_export_is_pointed_out(run, folder):
+    def notes():
+        return " ".join(Work(find_lab(LAB), read_files(folder)).rivals("group_segments"))
+
+    run("LIMIT = 10\n" + GROUP.format("LIMIT"))
+    (folder / "3.ipynb").write_bytes(notebook([cell("LIMIT = 1\n" + GROUP.format("LIMIT"))]))
+    assert "the one in turns.py is graded" in notes()
+    run("LIMIT = 1")
+    assert not notes()
+
+
 @pytest.mark.parametrize("was_run", [True, False])
 def test_an_answer_mended_after_a_restart_is_the_one_that_others_use(folder, was_run):
     first = [GROUP.format(1), "def detect_turns(): return group_segments([], 0)"]
