@@ -22,7 +22,7 @@ from voicekit.turntaking import (
     TurnController,
     push_batch,
 )
-from voicekit.turntaking.speech_detector import checked, frames_from
+from voicekit.turntaking.speech_detector import frames_from
 
 STREAMS, TICKS = 256, 300
 Tick = Callable[[list[Audio]], list[list[Decision]]]
@@ -50,7 +50,7 @@ def session_each() -> Tick:
 
     def push(stream: int, audio: Audio) -> list[Decision]:
         detector = controllers[stream].detector
-        window, playback = detector.cut(*checked(audio))
+        window, playback = detector.cut(*detector.intake.take(detector.intake.check(audio)))
         feed = {"input": window, "state": detector.state[:, 0], "sr": rate}
         score, state = sessions[stream].run(None, feed)
         detector.advance([score.item()], state[:, None])
