@@ -304,7 +304,9 @@ if lab.ready("Endpointer", "production.py"):
 # ```python
 # from voicekit.adapters.livekit import LiveKitTurns
 #
-# session = AgentSession(stt=stt, llm=llm, tts=tts, turn_handling={"turn_detection": "manual"})
+# session = AgentSession(
+#     stt=stt, llm=llm, tts=tts, turn_handling={"turn_detection": "manual"}, aec_warmup_duration=None
+# )
 # LiveKitTurns(session, "production.py")
 # await session.start(agent, room=ctx.room)
 # ```
