@@ -103,7 +103,7 @@ class Box:
         except OSError as error:
             raise SandboxError(str(error)) from error
         models = [it.filename for it in store.MODELS if (store.folder() / it.filename).exists()]
-        loading = ("call", exec, "", [_LOAD_LIBRARY, {"models": models}], {}, "")
+        loading: tuple[Any, ...] = ("call", exec, "", [_LOAD_LIBRARY, {"models": models}], {}, "")
         if "failure" in (reply := self._child.ask(loading, self.sandbox.limits.start_seconds)):
             raise SandboxError(
                 f"voicekit doesn't load in it: {reply.get('detail', reply['failure'])}"

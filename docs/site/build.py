@@ -26,7 +26,13 @@ Lessons = Mapping[str, Mapping[str, NotebookNode]]
 
 # Not course/teaching: its rubrics give the written answers away.
 _PAGES = ("docs/*.md", "docs/images/*", "course/syllabus.md", "fixtures/README.md", "CHANGELOG.md")
-_FIRST_GUIDES = ("course/syllabus", "docs/install", "docs/learners", "docs/instructors", "docs/glossary")
+_FIRST_GUIDES = (
+    "course/syllabus",
+    "docs/install",
+    "docs/learners",
+    "docs/instructors",
+    "docs/glossary",
+)
 _MODULES = (
     "voicekit",
     "voicekit.models",

@@ -6,7 +6,6 @@ from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -105,9 +104,11 @@ def _draw_on_frame(canvas: FigureCanvasAgg, like: Figure) -> None:
             artist.draw(renderer)
         _frames[like] = shows, canvas.copy_from_bbox(figure.bbox)
     visible = [artist for artist in frame if artist.get_visible()]
-    setp(visible, visible=False)
+    for artist in visible:
+        artist.set_visible(False)
     figure.draw(renderer)
-    setp(visible, visible=True)
+    for artist in visible:
+        artist.set_visible(True)
 
 
 def _scale_of(axis: Axis) -> tuple[object, ...]:

@@ -220,9 +220,9 @@ class _Painter:
                     self.pen.line(self.at(x, bottom, x + 4, bottom - 4), color, SCALE)
                     self.pen.line(self.at(x, row.top + 4, x + 4, row.top), color, SCALE)
             free = taken, following[0] if following else self.right
-            x, label = _place(text, (left, right), free, row.role)
-            self.text(x, row.top + row.height / 2, label, "lm", size=10)
-            taken = max(right, x + _width(label, 10))
+            at, label = _place(text, (left, right), free, row.role)
+            self.text(at, row.top + row.height / 2, label, "lm", size=10)
+            taken = max(right, at + _width(label, 10))
 
     def boxes(self, row: Row) -> list[tuple[float, float, str]]:
         """Left, right and label of the spans in view. Words too narrow to read join in phrases."""

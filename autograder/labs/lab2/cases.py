@@ -65,7 +65,8 @@ def steady_chunks(call: Call, until_s: float) -> list[Chunk]:
     count, truth = math.ceil(until_s / FRAME_S), call.truth
     rng = np.random.default_rng(len(call.samples))
     speech = rng.uniform(0, 0.1, count)
-    for start, end, *_ in (*truth.speech_segments, *truth.backchannels, *truth.noises):
+    others = [Segment(*it[:2]) for it in (*truth.backchannels, *truth.noises)]
+    for start, end in (*truth.speech_segments, *others):
         heard = speech[to_samples(start) // HOP : -(-to_samples(end) // HOP) + 1]
         heard[:] = rng.uniform(0.9, 1, len(heard))
     samples = np.pad(call.samples, (0, count * HOP))[: count * HOP].reshape(count, HOP)
