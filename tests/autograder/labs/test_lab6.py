@@ -59,13 +59,12 @@ def test_another_right_endpointer_earns_full_marks(seed):
     assert [it.message for it in outcomes(FLAGGED, seed, SHIPPING) if it.share < 1] == []
 
 
-def test_the_design_that_the_lesson_breaks_earns_under_a_third():
+def test_the_design_that_the_lesson_breaks_loses_marks_in_each_check():
     lesson = (COURSE / "lessons" / LAB.name / "3-ship-it.py").read_text()
     hasty = re.search(r"class Hasty:.*?(?=# %%)", lesson, re.DOTALL)[0]
     adapted = "def Endpointer(budgets, *_):\n    BUDGETS.update(budgets)\n    return Hasty()"
     found = outcomes(f"{solution(LAB.name)}\n{hasty}\n{adapted}", 1, SHIPPING)
-    earned = sum(LAB.points[name] * it.share for name, it in zip(SHIPPING, found, strict=True))
-    assert earned < sum(map(LAB.points.get, SHIPPING)) / 3
+    assert [it.share for it in found] == [1 / 3, 2 / 3, 1 / 5]
 
 
 def test_the_librarys_audit_is_no_answer():
