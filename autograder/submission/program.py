@@ -1,6 +1,7 @@
 """Joins slices of notebooks into the text of one module."""
 
 import ast
+import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -101,12 +102,26 @@ def join(sections: Sequence[Section], imports: Sequence[str] = ()) -> tuple[str,
         blocks += _blocks(body, section)
     lines: list[str] = []
     places: list[Place] = []
-    for block in filter(None, [list(top.items()), *blocks]):
+    for block in filter(None, [_merged(top), *blocks]):
         for text, origin in [*[("\n", None)] * bool(lines), *block]:
             for offset, line in enumerate(text.split("\n")):
                 lines.append(line)
                 places.append((origin.place, origin.statement.line + offset) if origin else ("", 0))
     return "\n".join(lines) + "\n", places
+
+
+def _merged(imports: Mapping[str, Step | None]) -> list[tuple[str, Step | None]]:
+    """Names are picked one by one. Neighbours from one module go back on one line."""
+    lines: list[tuple[str, Step | None]] = []
+    for source, step in imports.items():
+        module, is_from, name = source.partition(" import ")
+        before = lines[-1][0] if lines else ""
+        is_plain = re.fullmatch(r"[\w., ]+", before + source)
+        if is_from and is_plain and before.startswith(module + is_from):
+            lines[-1] = f"{before}, {name}", lines[-1][1]
+        else:
+            lines.append((source, step))
+    return lines
 
 
 def _blocks(steps: list[Step], section: Section) -> Iterator[list[tuple[str, Step | None]]]:

@@ -162,7 +162,8 @@ class Work:
             return False
         trace, exported = self.code.source(name), _plain(self.program(name).text)
         steps = trace.slice([name]).steps if trace else []
-        return any(_plain(it.statement.source) not in exported for it in steps)
+        sources = (it.statement.source for it in steps if not it.statement.is_import)
+        return any(_plain(source) not in exported for source in sources)
 
     def _named(self, filename: str) -> list[str]:
         return nearest_first(n for n in self._all if PurePosixPath(n).name.lower() == filename)

@@ -243,8 +243,8 @@ def work_of(*notebooks):
 )
 def test_trials_stay_out_of_the_module(scratch):
     answer = [
-        "import numpy as np",
-        "WORDS = {'um'}\nTABLE = np.ones(2)",
+        "import numpy as np\nfrom math import e, pi",
+        "WORDS = {'um'}\nTABLE = np.ones(2) * e * pi",
         "class Counter:\n    def __init__(self):\n        self.words, self.known = [], WORDS\n"
         "    def push(self, word):\n        self.words.append(word in self.known)",
         "def f():\n    return len(WORDS), TABLE.sum(), Counter()",
