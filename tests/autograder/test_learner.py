@@ -251,11 +251,12 @@ def test_start_never_overwrites_and_check_shows_every_lab(tmp_path, voicecourse,
 
 
 def test_a_wheel_works_away_from_the_checkout(tmp_path, right_files):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
+    build = ["uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path]
     subprocess.run([*build, Path(__file__).parents[2]], check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        assert not [name for name in wheel.namelist() if name.endswith((".onnx", ".pyc"))]
+        binary = [Path(it).name for it in wheel.namelist() if it.endswith((".onnx", ".pyc"))]
+        assert sorted(binary) == ["best.onnx", "silero_dense.onnx"]
     (tmp_path / "turns.py").write_bytes(right_files["turns.py"])
 
     def voicecourse(*arguments):
