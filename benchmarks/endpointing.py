@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def print_policies(calls: Sequence[Call]) -> None:
     for policy in ("best:0.6", "best:1.2", "two-budget"):
         print_row(policy, replays, policy)
 
-    def without(**labels: tuple[()]) -> list[Replay]:
+    def without(**labels: Any) -> list[Replay]:
         return [Replay(replace(it, truth=replace(it.truth, **labels))) for it in calls]
 
     print_row("finals only", [Replay(call, finals_only=True) for call in calls])
@@ -86,8 +87,7 @@ def harper_valley(development: bool) -> None:
 def icelandic(development: bool) -> None:
     """The shipped model in a language that it doesn't know."""
     replays = [Replay(call) for call in held_out("spjallromur", development, "is")]
-    print_row("best, taken for English", replays)
-    print_row("best, language is", replays, partial(Best, language="is"))
+    print_row("best", replays)
 
 
 def speed(development: bool) -> None:

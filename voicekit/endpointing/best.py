@@ -7,15 +7,12 @@ from voicekit.endpointing.budgets import Budget, BudgetStop
 from voicekit.endpointing.dialogue import Pace, line_tokens, prompt_tokens
 from voicekit.endpointing.following import Follower
 from voicekit.endpointing.forecast import WAITS_S, Forecast, load_model
-from voicekit.endpointing.words import word_list
 from voicekit.errors import InputError
 from voicekit.text import written_words
 from voicekit.turntaking import CallState, Event, Stop
 
 DEFAULT_WAIT_S = 0.85
 WAIT_RANGE_S = (0.4, 2.5)
-
-_DANGLING_WAITS = 1.5
 
 
 class Judgement(NamedTuple):
@@ -34,9 +31,7 @@ class Best(BudgetStop):
 
     longest_hold_s = float(WAITS_S[-1])
 
-    def __init__(
-        self, wait_s: float = DEFAULT_WAIT_S, language: str = "en", model: AnyPath | None = None
-    ) -> None:
+    def __init__(self, wait_s: float = DEFAULT_WAIT_S, *, model: AnyPath | None = None) -> None:
         super().__init__()
         shortest_s, longest_s = WAIT_RANGE_S
         if not shortest_s <= wait_s <= longest_s:
@@ -45,9 +40,6 @@ class Best(BudgetStop):
             )
         self.wait_s = wait_s
         self._model = load_model(model)
-        # The shipped model knows English. In another language it has only the pace to go by.
-        english = language.strip().lower().replace("_", "-").partition("-")[0] == "en"
-        self._lists = None if model or english else word_list(language, required=False)
         self._call = Follower()
         self._forecast: Forecast | None = None
 
@@ -78,9 +70,6 @@ class Best(BudgetStop):
             return Judgement(over, self.wait_s, "no words")
         log_price = self._model.dial.log_price(self.wait_s, forecast.task)
         budget_s = float(forecast.cheapest_wait_s(log_price))
-        if self._lists and self._lists.dangles(text):
-            least_s = min(_DANGLING_WAITS * self.wait_s, self.longest_hold_s)
-            return Judgement(over, max(budget_s, least_s), "dangling")
         seems = "sounds finished" if over > 0.7 else "may go on" if over > 0.2 else "unfinished"
         return Judgement(over, budget_s, f"{seems} ({over:.0%} that the turn is over)")
 

@@ -49,7 +49,7 @@ def stop_for(policy: Policy, language: str = "en", model: AnyPath | None = None)
         return policy()
     match _parsed(policy):
         case ("best", seconds):
-            return Best(DEFAULT_WAIT_S if seconds is None else seconds, language, model)
+            return Best(DEFAULT_WAIT_S if seconds is None else seconds, model=model)
         case ("two-budget", None):
             return TwoBudgets(language=language)
         case ("smart-turn", None):
