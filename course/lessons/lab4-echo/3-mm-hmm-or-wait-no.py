@@ -237,7 +237,7 @@ display.explore(with_patience, patience_s=display.slider("patience (s)", 0, 1.2,
 # Your filter has nothing to remove, so what could go wrong? Watch Silero after 6 s.
 
 # %%
-dry = build_scene(2, onset_s=2.2, seconds=8, user_db=10, noise_db=-70)
+dry = build_scene(4, onset_s=2.2, seconds=8, user_db=10, noise_db=-70)
 echo_free, played = dry.mic - dry.echo, dry.playback.copy()
 played[44000:96000] = 0
 if lab.ready("NLMS", "GuardedNLMS"):
