@@ -15,7 +15,7 @@ from voicekit.turntaking.speech_detector import SpeechDetector, score_together
 
 # Silero takes a scrap of the agent's voice for speech, so over an echo the canceller must hear the
 # caller too. These are its log odds for a frame.
-_WORTH_A_LOOK, _LIKELY = -2.0, 0.0
+_WORTH_A_LOOK, _POSSIBLE, _LIKELY = -2.0, -1.0, 0.0
 _LOOKS = 8  # frames that Silero goes on for, after the last that was worth it
 # What they have beyond doubt adds up to evidence, which fades. The doubt is greater while the echo
 # is little known, and no one frame counts for much, as a burst of distortion might.
@@ -66,7 +66,10 @@ class BargeInDetector:
         else:
             weight = odds - _DOUBT - _EARLY_DOUBT * self.canceller.path.newness
             self._evidence = max(_FADE * self._evidence + min(weight, _MOST), 0)
-            trust = _BENEFIT if odds >= _SURE and self._evidence >= _ENOUGH else 1
+            # A scrap of echo may not start the clock, but a doubtful "s" mustn't stop it.
+            trust = float(odds > _POSSIBLE or self._gate.speech_s > 0)
+            if odds >= _SURE and self._evidence >= _ENOUGH:
+                trust = _BENEFIT
             # Silero is slow to trust a voice that the echo has frayed, so the clock starts early.
             sustained = self._gate.push(trust * probability, sound=odds > _LIKELY)
         caller = self._gate.speech and self._evidence >= _ENOUGH

@@ -39,7 +39,7 @@ def analyse(frames: Samples) -> Spectra:
 
 def synthesise(spectra: Spectra) -> Samples:
     """Frames that give the sound back when they are added up, each `HOP` after the last."""
-    return np.fft.irfft(spectra) * _SYNTHESIS_WINDOW
+    return (np.fft.irfft(spectra) * _SYNTHESIS_WINDOW).astype(np.float32, copy=False)
 
 
 class History:

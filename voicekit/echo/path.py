@@ -1,6 +1,7 @@
 """The way from one call's playback to its microphone: a delay, then a filter."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ from voicekit.echo.frames import BINS, LOW, TINY, Floats, History, Spectra, powe
 from voicekit.echo.kalman import TAPS, EchoFilter
 
 _FIRST_REPLAY, _LATER_REPLAY = 12, 5  # frames; after a jump, older ones are of the old path
-_SETTLING = 30  # frames
+_SETTLING, _LONG_SEARCH = 30, 90  # frames
 _LOUDEST_ECHO = 100  # power, against the playback's
 _TELLING, _FORGET = 3e-3, 0.99  # playback far under its recent loudest teaches nothing
+_SOUNDING = 1.0  # the power of a frame at about -53 dBFS
 _NO_ECHO, _NO_DOUBT = np.zeros(LOW, np.complex64), np.zeros(LOW, np.float32)
 
 
@@ -23,7 +25,7 @@ class Prediction(NamedTuple):
     echo: Spectra  # up to 4 kHz
     doubt: Floats  # the power that `echo` may be wrong by
     played: Floats  # the magnitudes of the playback that may be coming back now
-    progress: tuple[float, ...]  # how sure the delay is, and how new the filter
+    progress: Sequence[float] | Floats  # how sure the delay is, and how new the filter
 
 
 class EchoPath:
@@ -35,14 +37,15 @@ class EchoPath:
         self._heard = History(_FIRST_REPLAY + EARLY // 2 + 1, BINS)
         self._played = History(2 * _FIRST_REPLAY + EARLY + LATE + TAPS, LOW)
         self._filter: EchoFilter | None = None
-        self._first_tap = 0
+        self._first_tap = self._searched = 0
         self._loudest = 0.0
         self._telling = True
 
     @property
     def newness(self) -> float:
-        """1 until the echo is found; then it falls as the filter learns."""
-        return math.exp(-self._filter.frames / _SETTLING) if self._filter else 1.0
+        """1 at first. It falls as the filter learns, or once there seems to be no echo to find."""
+        frames = self._filter.frames if self._filter else max(self._searched - _LONG_SEARCH, 0)
+        return math.exp(-frames / _SETTLING)
 
     def predict(self, spectra: Spectra, phases: Spectra) -> Prediction:
         """Take a microphone frame and the playback's two, newest first, with their phases."""
@@ -54,16 +57,17 @@ class EchoPath:
         (mic,) = self._heard.rows(self.held, 1)
         if self._filter is None:  # so anything played of late may be coming back
             played = np.maximum.reduce(np.abs(self._played.rows(0, LATE)[::2]))
+            self._searched += bool(played @ played > _SOUNDING)
             progress = 0.0, 0.0, 0.0, 0.0, math.asinh(tracker.best_clarity)
             return Prediction(mic, _NO_ECHO, _NO_DOUBT, played, progress)
         taps = self._played.rows(self._first_tap, TAPS)
         echo, played = self._filter.predict(taps), np.maximum(*np.abs(taps[1:3]))
         loudness = float(played @ played)
         self._loudest = max(loudness, _FORGET * self._loudest)
-        self._telling = loudness > _TELLING * self._loudest + LOW * TINY
+        self._telling = bool(loudness > _TELLING * self._loudest + LOW * TINY)
         doubt = self._filter.learn(mic[:LOW] - echo, taps) if self._telling else _NO_DOUBT
         clarities = math.asinh(tracker.clarity), math.asinh(tracker.best_clarity)
-        progress = 1.0, self._telling, self.newness, *clarities
+        progress = 1.0, float(self._telling), self.newness, *clarities
         return Prediction(mic, echo, doubt, played, progress)
 
     def _start_filter(self) -> None:
