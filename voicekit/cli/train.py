@@ -44,7 +44,7 @@ def command(folder: Path, out: Path, fresh: bool, seed: int, **options: Any) -> 
     result beats the shipped model and a fixed timeout.
     """
     if not all(map(importlib.util.find_spec, ("torch", "onnx"))):
-        raise ModelError("training needs PyTorch: pip install 'voice-turn-taking[train]'")
+        raise ModelError("training needs the [train] extra: pip install torch onnx")
     _check_destination(out)
     settings = Settings(**options)
     evaluate([], settings)  # refuses wrong options before the wait

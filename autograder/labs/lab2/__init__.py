@@ -130,6 +130,7 @@ LAB = Lab(
     # Every policy of the library's is built on one of these.
     off_limits=(
         "voicekit.endpointing.budgets",
+        "voicekit.endpointing.forecast",
         "voicekit.endpointing.policies",
         "voicekit.endpointing.words",
     ),

@@ -71,18 +71,22 @@ display.show(picture(paused(whole), "The whole sentence"))
 # A short turn is padded on the **left**, so that its end is always at the right edge. Can you find
 # the 0.2 s of pause there? The bright patches low down are vowels.
 #
-# Now cut the sentence off wherever you like. Before you drag, guess: where, apart from the end,
-# might it sound finished?
-
+# Now cut the sentence off wherever you like, and listen. Before you drag, guess: where, apart from
+# the end, might it sound finished?
 
 # %%
+cuts = (np.arange(2, 10 * len(whole) / RATE + 1) / 10).tolist()
+clips = {seconds: paused(whole[: round(seconds * RATE)]) for seconds in cuts}
+chances = {seconds: smart_turn(clip, RATE) for seconds, clip in clips.items()}
+
+
 def cut_at(seconds):
-    clip = paused(whole[: round(seconds * RATE)])
-    return picture(clip, f"Cut at {seconds:.1f} s: P(complete) = {smart_turn(clip, RATE):.2f}")
+    seconds = round(seconds, 1)
+    title = f"Cut at {seconds} s: P(complete) = {chances[seconds]:.2f}"
+    return display.timeline(clips[seconds], title=title)
 
 
-longest = round(len(whole) / RATE + 0.05, 1)
-display.explore(cut_at, seconds=display.slider("cut at (s)", 0.2, longest, 0.8, 0.1))
+display.explore(cut_at, seconds=display.slider("cut at (s)", cuts[0], cuts[-1], 0.8, 0.1))
 
 # %% [markdown]
 # ## At each pause of a call
