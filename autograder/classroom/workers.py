@@ -86,8 +86,7 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
-    import scipy.linalg  # noqa: F401 (loads the second BLAS, so that it is limited too)
-
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy's own copy, which loads later
     threadpool_limits(1)
 
 
