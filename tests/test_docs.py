@@ -43,7 +43,9 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         assert (page.parent / path).exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / path).read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+            assert anchor in [
+                re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings
+            ]
 
 
 def test_a_lesson_on_the_site_has_its_pictures_and_no_solution_or_verdict():

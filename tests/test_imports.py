@@ -15,7 +15,7 @@ ROLES = {
     "engine": "voicekit.turntaking",
     "strategies": "voicekit.endpointing voicekit.echo",
     "teaching": """voicekit.calls voicekit.simulation voicekit.echo.rooms voicekit.echo.scenes
-        voicekit.endpointing.hard_calls voicekit.endpointing.transcripts
+        voicekit.echo.devices voicekit.endpointing.hard_calls voicekit.endpointing.transcripts
         voicekit.turntaking.rehearsal voicekit.turntaking.scenes""",
     "measuring": """voicekit.scoring voicekit.audit voicekit.training
         voicekit.endpointing.chunks voicekit.endpointing.replay""",
