@@ -72,7 +72,9 @@ def readable_by(name, text):
     import autograder
 
     places = ["/home", "/srv", "/tmp", "/etc/jupyter", *autograder.__path__]
-    return run_as(name, "grep", "-rlsF", "--", text, *places).stdout.split()
+    return run_as(
+        name, "grep", "-rlsF", "--exclude-dir=site-packages", "--", text, *places
+    ).stdout.split()
 
 
 follow_the_guide()
@@ -81,7 +83,10 @@ until(lambda: hub.get("users").is_success)
 for name in ("teacher", "ann", "bob"):
     hub.post(f"users/{name}/server")
 teacher, ann, bob = (log_in(hub, name) for name in ("teacher", "ann", "bob"))
-work = {"ann": Path("right.py").read_text() + "\nMINE = 'by ann'\n", "bob": "MINE = 'by bob'\n"}
+work = {
+    "ann": Path("right.py").read_text() + "\nMINE = 'written-by-ann'\n",
+    "bob": "MINE = 'written-by-bob'\n",
+}
 lab = {"course_id": COURSE, "assignment_id": LAB}
 
 for step in ("assign", "release"):
@@ -107,10 +112,10 @@ for name, learner in {"ann": ann, "bob": bob}.items():
     assert pages and all(name in page.read_text() for page in pages)
 
 secret = json.loads(Path("/home/teacher/my-course/course-secret.json").read_text())["secret"]
-assert readable_by("ann", "by ann") and readable_by("teacher", secret)
+assert readable_by("ann", "written-by-ann") and readable_by("teacher", secret)
 assert readable_by("teacher", "### BEGIN SOLUTION")
 for name, other in [("ann", "bob"), ("bob", "ann")]:
-    assert readable_by(name, f"by {other}") == readable_by(name, secret) == []
+    assert readable_by(name, f"written-by-{other}") == readable_by(name, secret) == []
     assert [it for it in readable_by(name, "### BEGIN SOLUTION") if "lessons" in it] == []
     assert run_as(name, "ls", f"/srv/nbgrader/exchange/{COURSE}/feedback").returncode
 assert bob.get(f"{HUB}/user/ann/api/contents/{LAB}/turns.py").status_code == 403

@@ -16,7 +16,6 @@ from voicekit.calls import agent_audio, build_call
 from voicekit.paths import FIXTURES
 
 pytestmark = pytest.mark.system
-NAME = "voice-turn-taking-library"
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.12", "3.13", "3.14"])
@@ -44,7 +43,7 @@ def test_the_library_alone_is_small_and_works_from_git_and_from_a_wheel(tmp_path
         return subprocess.check_output([tmp_path / "venv/bin" / program, *arguments], cwd=tmp_path)
 
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    run("pip", "install", f"{NAME} @ git+{ROOT.as_uri()}#subdirectory=library")
+    run("pip", "install", f"git+{ROOT.as_uri()}#subdirectory=library")
     files = (path for path in (tmp_path / "venv").rglob("*") if not path.is_symlink())
     assert sum(path.lstat().st_size for path in files) < 350e6
     installed = " ".join(it["name"] for it in json.loads(run("pip", "list", "--format=json")))
