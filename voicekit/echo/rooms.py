@@ -32,9 +32,10 @@ def impulse_response(
 
 def convolve(samples: Samples, response: Samples) -> Samples:
     """`samples` as heard through an impulse response, cut to the same length."""
-    from scipy import signal
-
-    return signal.fftconvolve(samples, response)[: len(samples)].astype(np.float32)
+    # Not scipy.signal, whose import takes longer than grading a whole lab's rooms.
+    size = 1 << (len(samples) + len(response)).bit_length()
+    spectrum = np.fft.rfft(samples, size) * np.fft.rfft(response, size)
+    return np.fft.irfft(spectrum, size)[: len(samples)].astype(np.float32)
 
 
 @dataclass(frozen=True)
