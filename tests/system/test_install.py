@@ -46,10 +46,9 @@ def test_the_library_alone_is_small_and_works_from_git_and_from_a_wheel(tmp_path
     run("pip", "install", f"git+{ROOT.as_uri()}#subdirectory=library")
     files = (path for path in (tmp_path / "venv").rglob("*") if not path.is_symlink())
     assert sum(path.lstat().st_size for path in files) < 350e6
-    installed = " ".join(it["name"] for it in json.loads(run("pip", "list", "--format=json")))
-    assert not any(
-        name in installed.lower() for name in ("jupyter", "ipython", "torch", "nbgrader")
-    )
+    installed = " ".join(it.name.lower() for it in (tmp_path / "venv").rglob("*.dist-info"))
+    assert "numpy" in installed
+    assert not any(name in installed for name in ("jupyter", "ipython", "torch", "nbgrader"))
     shutil.copytree(FIXTURES / "bargein", tmp_path, dirs_exist_ok=True)
     assert json.loads(run("voicekit", "bargein", "mic.wav", "playback.wav", "--json"))["barge_in_s"]
 
