@@ -9,7 +9,7 @@ from autograder.attempt import Attempt, OnLoad, Shared
 from autograder.checks import Check, Lab, Mistake, Outcome
 from autograder.report import CheckResult, Report, Status
 from autograder.sandbox.box import Box, Sandbox
-from autograder.sandbox.child import SandboxError
+from autograder.sandbox.launch import SandboxError
 from autograder.submission.work import Work
 from voicekit.errors import ModelError
 from voicekit.models import silero

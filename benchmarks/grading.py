@@ -27,7 +27,8 @@ from autograder.testing import run_notebooks
 from benchmarks.common import ROOT, unpack_first_release
 
 CLASS_SIZE, BATCH, SCALE = 40, 10, (100, 1000)
-COMMAND = [sys.executable, "-P", "-c", "from autograder.cli import main; main()"]
+# What each release's `voicecourse` script calls.
+COMMAND = [sys.executable, "-Pc", "from autograder import cli; vars(cli).get('run', cli.main)()"]
 OURS = [*COMMAND, "grade", LAB]
 STOCK = [sys.executable, "-m", "nbgrader", "autograde", LAB]
 

@@ -1,6 +1,6 @@
 """nbgrader's settings for this course. Run nbgrader, voicecourse and JupyterLab in this folder."""
 
-from contextlib import suppress
+import sys
 from pathlib import Path
 
 c = get_config()  # noqa: F821 (nbgrader provides it)
@@ -21,5 +21,5 @@ c.GenerateFeedback.exporter_class = "autograder.plugins.converters.CourseExporte
 c.ExchangeFactory.collect = "autograder.plugins.collect.CarefulCollect"
 c.ExportApp.plugin_class = "autograder.plugins.export.StatusExport"
 
-with suppress(ImportError):  # so that Formgrader reads time zones rightly from its first request
+if "nbgrader.apps" in sys.modules:  # so that Formgrader reads time zones rightly from the start
     import autograder.plugins  # noqa: F401

@@ -103,6 +103,14 @@ def as_samples(samples: ArrayLike, sr: int = SAMPLE_RATE) -> Samples:
     return soxr.resample(array, sr, SAMPLE_RATE)
 
 
+def convolve(samples: NDArray, response: NDArray) -> NDArray:
+    """`samples` as heard through an impulse response, cut to the same length and type."""
+    # Not scipy.signal, whose import takes longer than grading a whole lab.
+    size = 1 << (len(samples) + len(response)).bit_length()
+    spectrum = np.fft.rfft(samples, size) * np.fft.rfft(response, size)
+    return np.fft.irfft(spectrum, size)[: len(samples)].astype(samples.dtype)
+
+
 def dbfs(samples: ArrayLike) -> float:
     """RMS level in decibels below full scale. Silence reads -120."""
     array = as_samples(samples).astype(np.float64)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voicekit.audio import Samples, as_samples, to_samples
+from voicekit.audio import Samples, as_samples, convolve, to_samples
 
 
 def delayed(playback: ArrayLike, delay: int, length: int) -> Samples:
@@ -13,11 +13,9 @@ def delayed(playback: ArrayLike, delay: int, length: int) -> Samples:
 
 def cross_correlation(mic: ArrayLike, playback: ArrayLike, max_delay: int) -> NDArray[np.float64]:
     """The dot product of the microphone with the delayed playback, for delays 0 to `max_delay`."""
-    from scipy import signal
-
     heard = np.pad(as_samples(mic).astype(np.float64), (0, max_delay + 1))
     sent = delayed(playback, 0, len(heard) - max_delay).astype(np.float64)
-    return signal.correlate(heard, sent, "valid", "fft")
+    return convolve(heard, sent[::-1])[-max_delay - 1 :]
 
 
 def estimate_echo(

@@ -4,15 +4,13 @@ every export read this, and nothing else decides whether a result is current."""
 import logging
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
-
-from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.classroom.course import Course
 from autograder.classroom.gradebook import Book, Entry, open_book
@@ -140,16 +138,22 @@ class Records:
         handouts = [self.rubric.handout, *self.course.history(self.book.name).handouts()]
         return {digest({**it, **rest, "/code": _FIRST_RELEASE_CODE}) for it in handouts}
 
-    def _apply_late_rule(self) -> None:
-        """By nbgrader's plug-in, on today's marks, due date and extensions."""
+    @cached_property
+    def _late_rule(self) -> Callable[[str, float, float], float | None]:
+        from nbgrader.preprocessors import AssignLatePenalties  # slow, and often nobody is late
+
         settings = AssignLatePenalties(config=self.course.config)
         rule = settings.plugin_class(parent=settings, log=logging.getLogger(__name__))
+        return rule.late_submission_penalty
+
+    def _apply_late_rule(self) -> None:
+        """By nbgrader's plug-in, on today's marks, due date and extensions."""
         changes: dict[str, float | None] = {}
         for student, entry in self.entries.items():
             for notebook_id, old in entry.penalties.items():
                 score, late = entry.raw_score_in(notebook_id), entry.seconds_late
                 try:
-                    new = rule.late_submission_penalty(student, score, late) if late else None
+                    new = self._late_rule(student, score, late) if late else None
                     new = None if new is None else min(max(new, 0), score)
                 except Exception as error:
                     raise InputError(f"the late rule failed for {student}: {error!r}") from error

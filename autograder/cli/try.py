@@ -22,7 +22,7 @@ def command(assignment: str, path: Path, as_json: bool) -> None:
     """Grade one folder, zip, notebook or module on hidden calls. Nothing is recorded."""
     rubric = Rubric(assignment, _SECRET_OUTSIDE_A_COURSE)
     if any((folder / SECRET_FILE).is_file() for folder in [Path.cwd(), *Path.cwd().parents]):
-        from autograder.classroom.course import Course  # nbgrader takes a second to import
+        from autograder.classroom.course import Course  # slow to import
 
         rubric = Course.here().rubric(assignment)
     report = rubric.grade_path(path, Sandbox(isolating_backend(), rubric.private)).report

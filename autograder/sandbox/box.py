@@ -4,14 +4,13 @@ import errno
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.sandbox.backends import Backend, View
-from autograder.sandbox.child import Child, SandboxError
-from autograder.sandbox.library import stage_library
+from autograder.sandbox.backends import Backend
+from autograder.sandbox.child import Child
+from autograder.sandbox.launch import Launcher, SandboxError
 from autograder.sandbox.limits import Limits
 from voicekit.models import store
 
@@ -47,8 +46,8 @@ class Box:
     def __init__(
         self, sandbox: Sandbox, files: Mapping[str, bytes], off_limits: Iterable[str] = ()
     ) -> None:
-        self.sandbox, self._files, self._off_limits = sandbox, files, off_limits
-        self._folder: Path | None = None
+        self.sandbox, self._files, self._off_limits = sandbox, files, tuple(off_limits)
+        self._launcher: Launcher | None = None
         self._child: Child | None = None
 
     def __enter__(self) -> "Box":
@@ -63,8 +62,8 @@ class Box:
 
     @property
     def scratch(self) -> Path:
-        assert self._folder
-        return self._folder / "work"
+        assert self._launcher
+        return self._launcher.scratch
 
     def start_check(self) -> None:
         """Have a child ready, with no objects and a full allowance of time."""
@@ -87,17 +86,17 @@ class Box:
     def close(self) -> None:
         if self._child:
             self._child.close()
-        if self._folder:
-            with suppress(RecursionError):
-                shutil.rmtree(self._folder, ignore_errors=True)
-        self._child = self._folder = None
+        if self._launcher:
+            self._launcher.put_back()
+        self._child = self._launcher = None
 
     def _start(self) -> Child:
         self.close()
+        sandbox = self.sandbox
         try:
-            self._folder = Path(tempfile.mkdtemp(prefix="voicecourse-")).resolve()
-            view = View.of(self._lay_out(self._folder), self.scratch, self.sandbox.private)
-            self._child = Child(self.sandbox.backend, view, self.sandbox.limits)
+            self._launcher = Launcher.take(sandbox.backend, sandbox.private, self._off_limits)
+            self._write_files()
+            self._child = Child(self._launcher, sandbox.limits)
         except shutil.Error as error:  # one reason for each file
             raise SandboxError(error.args[0][0][-1]) from error
         except OSError as error:
@@ -110,10 +109,7 @@ class Box:
             )
         return self._child
 
-    def _lay_out(self, folder: Path) -> Path:
-        """Writes the learner's files, and gives the folder of the library."""
-        stage_library(folder / "library", self._off_limits)
-        self.scratch.mkdir(0o700)
+    def _write_files(self) -> None:
         for name, content in self._files.items():
             try:
                 (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
@@ -121,4 +117,3 @@ class Box:
             except OSError as error:
                 if error.errno not in _BAD_NAME:
                     raise
-        return folder / "library"

@@ -4,53 +4,54 @@ import os
 import pickle
 import select
 import signal
-import subprocess
 import sys
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
 import psutil
 
-from autograder.sandbox.backends import Backend, View
 from autograder.sandbox.inside import wire
-from autograder.sandbox.launch import launch
+from autograder.sandbox.launch import Launcher, SandboxError, last_line
 from autograder.sandbox.limits import Limits
 from autograder.sandbox.meter import Meter, OverLimit
 
-_KILLED = (-9, 128 + 9)  # by SIGKILL, directly or as bubblewrap reports it
 _FIRST_WAIT, _LONGEST_WAIT = 0.005, 0.05
-_LAST_WORD_SECONDS = 0.5
-
-
-class SandboxError(RuntimeError):
-    """The child could not start, or the machine let it down. This is never the learner's fault."""
+_LAST_WORD_SECONDS, _DYING_SECONDS = 0.5, 10
 
 
 class Child:
     """`ask` returns the child's reply: a "value", or a "failure" with its kind."""
 
-    def __init__(self, backend: Backend, view: View, limits: Limits) -> None:
-        self._process, settings = launch(backend, view)
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin.fileno(), self._process.stdout.fileno()
-        self._limits, self._received = limits, bytearray()
-        self._python = psutil.Process(self._process.pid)
+    def __init__(self, launcher: Launcher, limits: Limits) -> None:
+        (theirs, self._requests), (self._replies, to_us), (errors, to_errors) = (
+            os.pipe() for _ in range(3)
+        )
+        self._launcher, self._limits, self._received = launcher, limits, bytearray()
+        self._python: psutil.Process | None = None
+        self.running = True
+        self._undo = ExitStack()
         self.meter: Meter | None = None
-        try:
-            self._exchange({**settings, "limits": asdict(limits)})
-        except (OSError, EOFError) as error:
-            complaint = self._process.communicate()[1].decode(errors="replace").strip()
-            raise SandboxError(complaint.rpartition("\n")[2] or "it ended at once") from error
+        with os.fdopen(errors, "rb") as complaint, ExitStack() as unless_started:
+            unless_started.callback(self.close)
+            try:
+                launcher.launch(streams := (theirs, to_us, to_errors))
+            finally:
+                for stream in streams:
+                    os.close(stream)
+            try:
+                self._exchange({**launcher.fence, "limits": asdict(limits)})
+            except (OSError, EOFError) as error:
+                raise SandboxError(last_line(complaint.read())) from error
+            self._python = launcher.child()
+            self._undo.enter_context(_sharing_a_core(self._python))
+            unless_started.pop_all()
         if sys.platform != "win32":
             os.set_blocking(self._requests, False)
-        self._python = [self._python, *self._python.children(recursive=True)][-1]
-        self.meter = Meter(self._python, view.scratch, limits)
-
-    @property
-    def running(self) -> bool:
-        return self._process.returncode is None
+        self.meter = Meter(self._python, launcher.scratch, limits)
 
     def ask(self, request: tuple[Any, ...], seconds: float) -> dict[str, Any]:
         assert self.meter
@@ -61,7 +62,8 @@ class Child:
             reply = {**self._last_word(), "failure": str(error)}
         except (OSError, EOFError, psutil.Error):
             reply = {"failure": "crash"}
-            if self._was_killed():
+            self._launcher.wait(_LAST_WORD_SECONDS)
+            if self._launcher.was_killed:  # the sandbox lets no code do this to itself
                 self.close()
                 raise SandboxError("it was killed from outside; is memory short?") from None
         except BaseException:
@@ -71,16 +73,16 @@ class Child:
         return reply
 
     def close(self) -> None:
-        with suppress(psutil.Error):
-            self._python.kill()
-        with self._process:
-            self._process.kill()
-
-    def _was_killed(self) -> bool:
-        """The sandbox lets no code do this to itself."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(_LAST_WORD_SECONDS)
-        return self._process.returncode in _KILLED
+        if not self.running:
+            return
+        self.running = False
+        self._undo.close()
+        os.close(self._requests)
+        os.close(self._replies)
+        if self._python:
+            with suppress(psutil.Error):
+                self._python.kill()
+            self._launcher.wait(_DYING_SECONDS)
 
     def _exchange(self, request: object) -> dict[str, Any]:
         unsent = memoryview(wire.frame(pickle.dumps(request, pickle.HIGHEST_PROTOCOL)))
@@ -139,10 +141,24 @@ class Child:
 
     def _last_word(self) -> dict[str, Any]:
         """Which line the child is on, if it will say."""
-        assert self.meter
+        assert self.meter and self._python
         if sys.platform != "win32" and not self._received:
             with suppress(OverLimit, OSError, EOFError, psutil.Error):
                 self._python.send_signal(signal.SIGUSR1)
                 self.meter.start_call(_LAST_WORD_SECONDS, last_word=True)
                 return self._receive()
         return {}
+
+
+@contextmanager
+def _sharing_a_core(child: psutil.Process) -> Iterator[None]:
+    """Grader and child take turns, and waking another core costs more than most requests do."""
+    with ExitStack() as undo:
+        if sys.platform == "linux":
+            with suppress(OSError):  # some containers forbid it
+                thread = threading.get_native_id()
+                usual, here = os.sched_getaffinity(thread), {psutil.Process(thread).cpu_num()}
+                os.sched_setaffinity(child.pid, here)
+                os.sched_setaffinity(thread, here)
+                undo.callback(os.sched_setaffinity, thread, usual)
+        yield

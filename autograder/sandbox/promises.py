@@ -13,7 +13,7 @@ from typing import NamedTuple
 import autograder
 from autograder.sandbox.backends import Backend
 from autograder.sandbox.box import Box, Sandbox
-from autograder.sandbox.child import SandboxError
+from autograder.sandbox.launch import SandboxError
 from autograder.sandbox.limits import Limits
 from voicekit import InputError
 from voicekit.models import silero

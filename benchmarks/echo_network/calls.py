@@ -11,11 +11,11 @@ from scipy import signal
 import voicekit
 from benchmarks.common import REAL_DATA
 from benchmarks.echo_rooms import simulated_room
-from voicekit.audio import SAMPLE_RATE, Samples, dbfs, to_samples
+from voicekit.audio import SAMPLE_RATE, Samples, convolve, dbfs, to_samples
 from voicekit.calls import bank, sounds
 from voicekit.echo import devices
 from voicekit.echo.frames import HOP, fit
-from voicekit.echo.rooms import Room, convolve, impulse_response
+from voicekit.echo.rooms import Room, impulse_response
 from voicekit.models import speech_segments
 
 LENGTH = 256 * HOP

@@ -24,7 +24,7 @@ from autograder.submission.files import read_files
 
 LAB = "lab1-turns"
 TURNS = "3-group-into-turns"
-GRADE = [sys.executable, "-c", "from autograder.cli import main; main()", "grade", LAB, "--json"]
+GRADE = [sys.executable, "-c", "from autograder.cli import run; run()", "grade", LAB, "--json"]
 MARKUP = "<img src=x onerror=alert(1)>"
 
 

@@ -14,7 +14,7 @@ from autograder.catalog import find_lab, lab_names
 from autograder.kernel import Kernel
 from autograder.paths import NOTEBOOKS
 from autograder.sandbox.box import Box
-from autograder.sandbox.child import SandboxError
+from autograder.sandbox.launch import SandboxError
 from autograder.sandbox.limits import Limits
 from autograder.submission.files import read_files
 from autograder.submission.stamp import stamped

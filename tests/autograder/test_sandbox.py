@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import site
 import subprocess
@@ -15,10 +16,10 @@ from autograder.attempt import Attempt
 from autograder.checks import Check, Lab, Mistake, Outcome
 from autograder.grading import grade
 from autograder.paths import LESSONS
-from autograder.sandbox import backends, promises
+from autograder.sandbox import backends, launch, promises
 from autograder.sandbox.backends import Backend
 from autograder.sandbox.box import Box, Sandbox
-from autograder.sandbox.child import SandboxError
+from autograder.sandbox.launch import SandboxError
 from autograder.sandbox.limits import Limits
 from autograder.submission.work import Work
 from benchmarks.common import ROOT
@@ -46,6 +47,7 @@ def test_every_promise_is_kept(backend):
 
 def test_the_first_landlock_keeps_every_promise_too(monkeypatch):
     monkeypatch.setattr(backends, "NEWEST_LANDLOCK", 1)
+    monkeypatch.setattr(launch, "_spare", threading.local())
     assert all(trial.kept for trial in promises.try_promises(Backend.LANDLOCK, thorough=False))
 
 
@@ -89,6 +91,44 @@ def test_honest_use_of_the_environment_works(backend):
     assert run(body, backend).message == "99"
 
 
+@isolating
+def test_nothing_passes_from_one_submission_to_the_next(backend):
+    leaving = (
+        "import numpy; numpy.left = 1; os.environ['LEFT'] = '1'; os.set_blocking(3, False)\n"
+        "    os.makedirs('a/b'); os.mkdir('shut', 0); open('a/b/c', 'w'); return os.getcwd()"
+    )
+    looking = (
+        "import numpy\n"
+        "    return os.listdir(), hasattr(numpy, 'left'), 'LEFT' in os.environ, os.get_blocking(3)"
+    )
+    folder = run("return os.getcwd()", backend).message
+    assert run("return os.getcwd()", backend).message == folder
+    run(leaving, backend)
+    assert run(looking, backend).message == "[['m.py'], False, False, True]"
+
+
+@isolating
+def test_the_child_shares_nothing_with_the_process_that_forked_it(backend):
+    with Box(Sandbox(backend), {}) as box:
+        box.start_check()
+        child = box._child._python
+        held = [
+            {str(it.readlink()) for it in Path(f"/proc/{process.pid}/fd").iterdir()}
+            for process in (child, child.parent())
+        ]
+        assert held[0] & held[1] == {os.devnull} and child.parent().num_threads() == 1
+    assert run("os.kill(os.getppid(), 0)", backend).kind == "exception"
+
+
+def test_a_launcher_that_died_or_lost_its_folder_while_idle_is_replaced():
+    shutil.rmtree(Path(run("return os.getcwd()").message).parent)
+    assert run("return 1").passed
+    process = launch._spare.launcher._processes[-1]
+    process.kill()
+    process.wait()
+    assert run("return 1").passed
+
+
 def test_the_librarys_answer_cannot_be_read_either():
     reading = "import voicekit.turns as t; return open(t.__file__).read()"
     assert "gap_s" not in run(reading).message
@@ -116,7 +156,7 @@ def test_each_limit_ends_the_check(body, kind):
 
 def test_waiting_for_a_busy_core_is_not_counted():
     """Eight busy neighbours make 0.2 s of work last longer than the limit."""
-    core, all_cores = min(os.sched_getaffinity(0)), os.sched_getaffinity(0)
+    all_cores = os.sched_getaffinity(0)
     work = (
         "start, clock = time.process_time(), time.time()\n"
         "    while time.process_time() - start < 0.2: pass\n"
@@ -126,17 +166,17 @@ def test_waiting_for_a_busy_core_is_not_counted():
     limits = replace(Limits(), call_seconds=0.8)
     files = {"m.py": f"import time\ndef f():\n    {work}".encode()}
     spin = [sys.executable, "-Sc", "for _ in range(10**9): pass"]
-    os.sched_setaffinity(0, {core})
     with Box(Sandbox(Backend.BUBBLEWRAP, limits=limits), files) as box:
         box.start_check()
+        assert len(os.sched_getaffinity(0)) == 1  # the child's, and so the neighbours' too
         neighbours = [subprocess.Popen(spin) for _ in range(8)]
         try:
             assert Attempt(Work(lab, files), box, None).call("f") > 0.2
         finally:
-            os.sched_setaffinity(0, all_cores)
             for neighbour in neighbours:
                 neighbour.kill()
                 neighbour.wait()
+    assert os.sched_getaffinity(0) == all_cores
 
 
 @isolating

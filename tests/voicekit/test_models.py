@@ -1,5 +1,6 @@
 import hashlib
 import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -24,6 +25,13 @@ def test_the_rearranged_model_scores_as_the_original(windows):
     original = store.session(store.SILERO_SEQUENCE).run(None, feed)[0]
     assert original.min() < 0.1 and original.max() > 0.9
     assert np.abs(silero.score_windows(windows, state)[0] - original).max() < 2e-5
+
+
+def test_running_a_model_stores_no_id_for_telemetry(tmp_path):
+    environment = {"HOME": str(tmp_path), "VOICEKIT_MODELS": str(store.folder())}
+    program = "import voicekit; voicekit.models.speech_segments([0.0] * 16000)"
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_the_kept_graph_is_fresh():

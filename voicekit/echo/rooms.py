@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import soxr
 
-from voicekit.audio import SAMPLE_RATE, Samples, to_samples
+from voicekit.audio import SAMPLE_RATE, Samples, convolve, to_samples
 from voicekit.echo.frames import fit
 
 _REFLECTIONS = 8
@@ -28,14 +28,6 @@ def impulse_response(
     response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
     response[0] = 1
     return (response / np.linalg.norm(response)).astype(np.float32)
-
-
-def convolve(samples: Samples, response: Samples) -> Samples:
-    """`samples` as heard through an impulse response, cut to the same length."""
-    # Not scipy.signal, whose import takes longer than grading a whole lab's rooms.
-    size = 1 << (len(samples) + len(response)).bit_length()
-    spectrum = np.fft.rfft(samples, size) * np.fft.rfft(response, size)
-    return np.fft.irfft(spectrum, size)[: len(samples)].astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from voicekit.audio import Samples, dbfs
+from voicekit.audio import Samples, convolve, dbfs
 from voicekit.call import Call
 from voicekit.calls import Tape, bank, sounds
-from voicekit.echo.rooms import Room, convolve, impulse_response
+from voicekit.echo.rooms import Room, impulse_response
 from voicekit.errors import InputError
 
 Kind = Literal["echo", "interruption", "backchannel", "blip"]

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from voicekit.audio import SAMPLE_RATE, Samples, to_samples
+from voicekit.audio import SAMPLE_RATE, Samples, convolve, to_samples
 from voicekit.call import Call, Spoken
-from voicekit.echo.rooms import convolve
 from voicekit.endpointing.transcripts import SimulatedRecogniser
 from voicekit.models.silero import HOP
 from voicekit.segments import Segment

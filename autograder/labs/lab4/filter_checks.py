@@ -10,12 +10,12 @@ from autograder import results
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome, each_case
 from autograder.labs.lab4 import scenes
-from voicekit.audio import SAMPLE_RATE, Samples, dbfs, to_samples
+from voicekit.audio import SAMPLE_RATE, Samples, convolve, dbfs, to_samples
 from voicekit.call import Call
 from voicekit.chart import Track
 from voicekit.display import timeline
 from voicekit.echo.measures import echo_removed_db, speech_kept
-from voicekit.echo.rooms import Room, convolve, impulse_response
+from voicekit.echo.rooms import Room, impulse_response
 from voicekit.echo.scenes import build_scene
 from voicekit.simple_echo import cross_correlation
 

@@ -68,7 +68,11 @@ def drop_privileges() -> None:
     header = struct.pack("Ii", 0x20080522, 0)
     _system_call(seccomp.setup_call("capset"), header, bytes(24))
     _system_call(prctl, _SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-    _system_call(prctl, _SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+    die_with_parent()
+
+
+def die_with_parent() -> None:
+    _system_call(seccomp.setup_call("prctl"), _SET_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
 
 
 def restrict_files(

@@ -14,7 +14,7 @@ import types
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import confine, wire
+from . import confine, forking, wire
 from .off_limits import LibraryAnswer
 from .packing import unpacked
 
@@ -70,7 +70,7 @@ class Runner:
         self.replies.flush()
         self.output.tail = ""
 
-    def shut_in(self, limits: Any, path: list[str], **fence: Any) -> None:
+    def shut_in(self, limits: Any, **fence: Any) -> None:
         confine.shut_in(limits, **fence)
         if sys.platform != "win32":
             signal.signal(signal.SIGUSR1, self.report_position)
@@ -80,7 +80,7 @@ class Runner:
         sys.stdout = sys.stderr = self.output = Output(limits["output_characters"])
         builtins.input = lambda *prompt: stop("input")
         os._exit = lambda status: stop("exit")
-        sys.path += [*path, str(Path.cwd())]  # last, so that a learner's file shadows no library
+        sys.path.append(str(Path.cwd()))  # last, so that a learner's file shadows no library
 
     def report_position(self, signal_number: int, frame: types.FrameType | None) -> None:
         """The grader's last word before it ends the child: say which line is running."""
@@ -135,6 +135,14 @@ class Runner:
             return wire.plain(result)
         self.objects[keep_as] = result
         return None
+
+
+def main() -> None:
+    """Off Linux no back end is named, and this process is the child."""
+    if backend := sys.argv[1]:
+        forking.fork_children(is_fenced=backend != "none")
+    del sys.argv[1:]
+    Runner().serve()
 
 
 def stop(kind: str) -> NoReturn:

@@ -60,7 +60,7 @@ def plain(value: Any) -> Any:
 def _restore_array(record: dict[str, Any]) -> Any:
     if "__array__" not in record:
         return record
-    import numpy as np  # not at the top: the child must be shut in before threads start
+    import numpy as np  # not at the top: the child must run to report that it's missing
 
     dtype = np.dtype(str(record["dtype"]))
     if dtype.kind not in "biuf":
