@@ -1,5 +1,6 @@
 """A learner's work as a kernel has it: the lab's folder, kept up to date with what has been run."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -66,7 +67,9 @@ class LiveWork:
             notes.append(f"{last.place} has a syntax error, so this is `{name}` as it ran before.")
         for label in sorted({it for it, _ in State(name, kernel.namespace).digests - graded})[:3]:
             variable = label.partition(".")[0]
-            steps = [it for it in own.left_out if variable in it.statement.source] or own.left_out
+            unread = [*(it for it in trace.history if len(it.statement.magic) == 2), *own.left_out]
+            named = re.compile(rf"\b{re.escape(variable)}\b")
+            steps = [it for it in unread if named.search(it.statement.source)] or own.left_out
             steps = [it for it in own.overwrites if variable in it.statement.binds] or steps
             step = (steps or own.binds.get(variable) or own.binds[name])[-1]
             notes.append(

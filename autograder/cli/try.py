@@ -1,5 +1,6 @@
 """`voicecourse try`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
@@ -20,13 +21,18 @@ _SECRET_OUTSIDE_A_COURSE = b"voicecourse try"
 @json_option
 def command(assignment: str, path: Path, as_json: bool) -> None:
     """Grade one folder, zip, notebook or module on hidden calls. Nothing is recorded."""
-    rubric = Rubric(assignment, _SECRET_OUTSIDE_A_COURSE)
-    if any((folder / SECRET_FILE).is_file() for folder in [Path.cwd(), *Path.cwd().parents]):
-        from autograder.classroom.course import Course  # slow to import
-
-        rubric = Course.here().rubric(assignment)
-    report = rubric.grade_path(path, Sandbox(isolating_backend(), rubric.private)).report
+    with ThreadPoolExecutor(1) as meanwhile:
+        backend, rubric = meanwhile.submit(isolating_backend), _rubric(assignment)
+    report = rubric.grade_path(path, Sandbox(backend.result(), rubric.private)).report
     if as_json:
         print_json(report.to_dict())
     else:
         print_report(report)
+
+
+def _rubric(assignment: str) -> Rubric:
+    if not any((folder / SECRET_FILE).is_file() for folder in [Path.cwd(), *Path.cwd().parents]):
+        return Rubric(assignment, _SECRET_OUTSIDE_A_COURSE)
+    from autograder.classroom.course import Course  # slow to import
+
+    return Course.here().rubric(assignment)

@@ -103,7 +103,7 @@ class Calls(Memory, ABC):
                 value = {self._new(each, Kind.CONTAINER, set().union(*given))}
             scope.parts[each.arg] |= value
         scope.parts[RESULT] |= self._all(names.body_of(code), Frame(scope))
-        if "cache" in decorators_of(function) and not names.parameters(code):
+        if "cache" in decorators_of(function):
             self._effects.may_alter.add(function)  # it keeps the value that it has now
         return set(scope.parts[RESULT])
 
@@ -138,7 +138,10 @@ class Calls(Memory, ABC):
         if origin.startswith("builtins.") and name in ("globals", "locals", "vars") and not args:
             return {self._new(node, Kind.OBJECT, origin="globals")}
 
-        self._alter(named.get("out", set()), set())
+        if name in library.SETTINGS:
+            return {called}
+        outputs = args[inputs:] if (inputs := library.outputs_from(origin)) else []
+        self._alter(named.get("out", set()).union(*outputs), set())
         if "copy" in named and discarded and args:  # `np.nan_to_num(table, copy=False)`
             self._alter(args[0], set())
         altering = name in library.ALTERING if is_method else library.alters_argument(origin)
@@ -156,6 +159,8 @@ class Calls(Memory, ABC):
 
         callbacks = given if library.calls_back(origin, name) and not altering else set()
         wrapped = set() if name else set(called.parts.get(ITEM, ()))  # as by `partial`
+        if name in library.RUNNING:
+            wrapped = {thing for thing in items(receiver) if thing.code}
         values = {thing for thing in held | wrapped if not thing.code}
         for method in callbacks | wrapped:  # `map(found.append, words)`
             if method.owner and method.kind is Kind.OBJECT and method.name in library.ALTERING:

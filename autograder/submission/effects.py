@@ -298,6 +298,8 @@ class Reader(Calls):
             found = self._visit(decorator, frame)
             if own := {it for it in found if it.code or it.kind is Kind.CLASS}:
                 value = self._call(own, [value], {}, decorator)
+            elif any(it.name in library.ALTERING for it in found):  # `@RULES.append`
+                self._call(found, [value], {}, decorator)
             elif "register" in ast.unparse(decorator):  # other libraries' only wrap it
                 self._alter(found | items(found), value)
         self._bind(node.name, value, frame)

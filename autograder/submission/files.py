@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -63,7 +64,8 @@ def unpack(files: Files) -> tuple[Files, list[str]]:
 
 
 def as_text(content: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()
+    encoding = json.detect_encoding(content)  # by its BOM: UTF-8, or Windows' UTF-16
+    return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace").read()
 
 
 def nearest_first(names: Iterable[str]) -> list[str]:

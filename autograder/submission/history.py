@@ -4,7 +4,7 @@ import ast
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -19,6 +19,7 @@ from autograder.submission.statements import (
 FindFile = Callable[[str], Sequence[Cell]]
 
 _MOST_INCLUDED = 20  # files that one cell may `%run`, with those that they run
+_RESET = re.compile(r"reset( +-[fs]+| +--aggressive)* *")
 _USUAL_GAP = 10  # between execution counts, from running one cell again and again
 
 
@@ -43,18 +44,18 @@ class Step:
 class History:
     """`module` is the name under which the notebook may import its own answers."""
 
-    def __init__(self, module: str, find_file: FindFile) -> None:
-        self._module, self._find_file = module, find_file
+    def __init__(self, module: str, answers: Collection[str], find_file: FindFile) -> None:
+        self._module, self._answers, self._find_file = module, answers, find_file
 
     def after(self, earlier: Sequence[Step], cell: Cell) -> list[Step]:
         """A kernel's history, once it has run one more cell."""
         steps = list(earlier)
         for step in self._steps(cell):
-            if step.statement.magic == ("reset", "-f"):
+            if _RESET.fullmatch(" ".join(step.statement.magic)):
                 steps = []
             elif step.ran is not Ran.NO or step.statement.node is None:
                 steps.append(step)
-        return _in_order(steps)
+        return _in_order(steps, self._answers)
 
     def of_notebook(self, cells: Sequence[Cell]) -> list[Step]:
         """A notebook saved without execution counts is read from the top."""
@@ -68,7 +69,8 @@ class History:
             for step in self._steps(replace(cell, ending=None))
             if cell.is_code or step.statement.node
         ]
-        return _in_order(spare + [step for cell in run for step in self._steps(cell)])
+        steps = [step for cell in run for step in self._steps(cell)]
+        return _in_order(spare + steps, self._answers)
 
     def _last_session(self, cells: Sequence[Cell]) -> list[Cell]:
         """The cells run since the kernel last started. Counts from before then are still saved."""
@@ -131,7 +133,8 @@ def _how_far(own: Sequence[Statement], cell: Cell, ending: Ending | None) -> Ite
     shared = sum(statement.line == failed for statement in own) > 1
     stopped = False
     for statement in own:
-        stopped = stopped or statement.node is None or _never_ends(statement.node)
+        raised = ending and not ending.interrupted and statement.line == failed
+        stopped = stopped or statement.node is None or (_never_ends(statement.node) and not raised)
         if stopped:
             yield Ran.NO
         elif ending is None:
@@ -144,8 +147,8 @@ def _how_far(own: Sequence[Statement], cell: Cell, ending: Ending | None) -> Ite
             yield Ran.UNKNOWN if shared else Ran.PARTLY
 
 
-def _in_order(steps: list[Step]) -> list[Step]:
-    """What didn't run goes first, so that anything that ran replaces it. No stub replaces code."""
+def _in_order(steps: list[Step], answers: Collection[str]) -> list[Step]:
+    """What didn't run goes first, so that what ran replaces it. No stub replaces an answer."""
     written: set[str] = set()
     kept = []
     for step in sorted(steps, key=_precedence):
@@ -153,7 +156,7 @@ def _in_order(steps: list[Step]) -> list[Step]:
         if not (statement.is_stub and statement.binds & written):
             kept.append(step)
         if statement.is_definition and not statement.is_stub:
-            written |= statement.binds
+            written |= statement.binds.intersection(answers)
     return kept
 
 

@@ -37,6 +37,10 @@ COPYING = _words("""
     copy deepcopy list dict set tuple frozenset sorted array deque Counter defaultdict OrderedDict
     len sum range zeros ones zeros_like ones_like astype tolist union intersection difference
 """)
+# These give a library's own settings, not a copy.
+SETTINGS = _words("getcontext getLogger")
+# These run the functions that their object was given, as a thread's do.
+RUNNING = _words("start join result")
 # Their results are used up by reading.
 ITERATORS = _words("iter map filter zip enumerate reversed open finditer")
 # These are given functions, and don't call them.
@@ -91,6 +95,13 @@ def cost_of(origin: str) -> Cost:
 def alters_argument(origin: str) -> bool:
     package, name = origin.partition(".")[0], origin.rpartition(".")[2]
     return name in ALTERING and not (package == "numpy" and name in _NUMPY_ARITHMETIC)
+
+
+def outputs_from(origin: str) -> int | None:
+    """Where a NumPy function's arguments begin to be the arrays that it writes into."""
+    package, _, name = origin.partition(".")
+    function = vars(np).get(name) if package == "numpy" else None
+    return function.nin if isinstance(function, np.ufunc) else None
 
 
 def calls_back(origin: str, name: str) -> bool:

@@ -23,7 +23,7 @@ class Notebooks:
         self, lab: Lab, saved: Mapping[str, Sequence[Cell]], files: Files, records: Sequence[Record]
     ) -> None:
         self._lab, self._saved, self._files, self.records = lab, saved, files, records
-        self.history = History(PurePosixPath(lab.module).stem, self._cells_of)
+        self.history = History(PurePosixPath(lab.module).stem, lab.graded_names, self._cells_of)
         self._current: dict[Trace, Trace] = {}
 
     def trace(self, history: Sequence[Step]) -> Trace:

@@ -79,7 +79,9 @@ def quote(where: str, number: int, line: str) -> str:
 
 
 def quote_step(step: Step) -> str:
-    return quote(step.place, step.statement.line, step.statement.source.partition("\n")[0])
+    own = step.statement
+    text = f"%{' '.join(own.magic)}" if len(own.magic) == 2 else own.source
+    return quote(step.place, own.line, text.partition("\n")[0])
 
 
 def join(sections: Sequence[Section], imports: Sequence[str] = ()) -> tuple[str, list[Place]]:

@@ -230,6 +230,9 @@ class Trace:
         mentions = "" if is_end else self._steps[index].statement.source
         if is_end:
             needs.required |= {i for i, it in enumerate(self._steps) if it.statement.is_future}
+            depth = self._reader.imported("sys.setrecursionlimit")  # it bears on any answer
+            setting = (i for i, it in enumerate(self._effects) if depth in it.uses)
+            needs.optional |= {i: self._too_costly(i, in_doubt=True) for i in setting}
         elif self._effects[index].imports_own or Cost.READS_FILES in self._effects[index].cost:
             uses = uses | set(map(self._reader.imported, _WHERE_FILES_ARE_FOUND))
         pending, values = set(reads), set(uses)

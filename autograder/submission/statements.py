@@ -18,6 +18,7 @@ UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _DEFINITION = re.compile(r"^(?:[ \t]?(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))", re.MULTILINE)
 _RUN_THEIR_BODY = ("time", "capture", "prun")
 _WITHOUT_PERCENT = re.compile(r"(run|time|cd) +[\w'\"].*")
+_SETTING = re.compile(r"\s*([^=\s]+)\s*[=\s]\s*(.*?)\s*")
 _OPTIONS = re.compile(r"^(?:\s*--?[a-zA-Z][\w-]*\s+)*")
 
 
@@ -133,6 +134,8 @@ def _split(text: str, tree: ast.Module, module: str | None) -> Iterator[Statemen
     lines = text.split("\n")
     for node in tree.body:
         line = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        while getattr(node, "decorator_list", []) and lines[line - 1].lstrip()[:1] != "@":
+            line -= 1  # a bracket may open on the line above a decorator
         own = [each.encode() for each in lines[line - 1 : node.end_lineno]]
         if not own[-1][node.end_col_offset :].lstrip().startswith(b"#"):
             own[-1] = own[-1][: node.end_col_offset]
@@ -184,7 +187,10 @@ class _OutsideAKernel(ast.NodeTransformer):
             case ("xdel", name):
                 return self._becomes(f"del {name}")
             case ("cd", folder) if folder:
-                return self._becomes(f"import os; os.chdir({folder!r})")
+                return self._becomes(f"import os; os.chdir({_expanded(folder)})")
+            case ("env" | "set_env", words) if setting := _SETTING.fullmatch(words):
+                name, value = map(_expanded, setting.groups())
+                return self._becomes(f"import os; os.environ[{name}] = {value}")
             case (_, _) | (_,) if node.col_offset:  # in a block or a function: it only shows
                 return self._becomes("")
         return self.generic_visit(node)
@@ -206,6 +212,13 @@ class _OutsideAKernel(ast.NodeTransformer):
         if ast.unparse(node) == "__name__ == '__main__'":
             return self._becomes("True")[0].value
         return self.generic_visit(node)
+
+
+def _expanded(argument: str) -> str:
+    """A magic's argument as an expression: `$name` and `{name}` stand for variables."""
+    parts = re.split(r"(\$[a-zA-Z_]\w*|\{[a-zA-Z_]\w*\})", argument)
+    terms = (f"str({it.strip('${}')})" if n % 2 else repr(it) for n, it in enumerate(parts))
+    return " + ".join(term for term in terms if term != "''") or "''"
 
 
 def _magic(node: ast.expr) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ GROUP = "def group_segments(segments, gap_s):\n    return {}"
 OPEN = f"from autograder.notebook import open_lab\nlab = open_lab({LAB!r})"
 DELAYS = """def turn_delays(found, truth, gap_s):
     return [a[END] + gap_s - b[END] for a, b in zip(found, truth)]"""
+WITH_H = DELAYS.replace("END", "h()")
 
 
 @pytest.fixture
@@ -160,6 +161,14 @@ def test_the_missing_piece_is_named_with_its_notebook(run, folder, capsys):
             "cell [3], line 1: <code>END = len(",
         ),
         (["END = 1", DELAYS, "if lab:\n    END = 0"], 5, "cell [4], line 1: <code>if lab:"),
+        (["L = [0]\nh = lambda: L[-1]", "%timeit -n1 L.append(1)", WITH_H], 0, "<code>%timeit"),
+        (["END = 0", "%reset -sf", OPEN, "try: END\nexcept NameError: END = 1", DELAYS], 5, ""),
+        (
+            ["%%writefile s.py\nK = 1\ndef h(): return K", "%run s.py", "K = 0", WITH_H],
+            0,
+            "<code>K</code> is not the same in this kernel",
+        ),
+        (["open('n', 'w').write('1')", "def h(): return int(open('n').read())", WITH_H], 5, ""),
         (["import pytest", "END = int(bool(pytest))", DELAYS], 5, "may not have <code>pytest"),
     ],
 )

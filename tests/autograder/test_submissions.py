@@ -107,6 +107,11 @@ def windows(files):
         files[name] = b"\xef\xbb\xbf" + files[name].replace(b"\n", b"\r\n")
 
 
+def powershell(files):
+    for name in [name for name in files if not name.endswith(".wav")]:
+        files[name] = files[name].decode().encode("utf-16")
+
+
 def old_schema(cell):
     marks = cell["metadata"].get("nbgrader", {})
     marks.pop("task", None)
@@ -163,6 +168,7 @@ CASES = {
     "vs code": Case(each_cell(lambda c: {**c, "source": c["source"].replace("\n", "\r\n")})),
     "zip": Case(lambda files: zipped(files, [("__MACOSX/._turns.py", b"\0"), ("../../x.py", b"")])),
     "crlf and bom": Case(windows),
+    "utf-16": Case(powershell),
     "upper-case name": Case(rename(lambda name: name.replace("turns.py", "Turns.PY"))),
     "module alone": Case(
         keep(lambda name: name == "turns.py"), IN_NOTEBOOKS | RESULT_FILES, answered=0

@@ -1,6 +1,8 @@
 """An answer has the same value in IPython as in the code that is graded."""
 
 import builtins
+import decimal
+import os
 import random
 import sys
 import types
@@ -121,6 +123,11 @@ CELLS = [
     "eval('L.append(@)')",
     "class Sink:\n    def __lshift__(self, n): L.append(n)\nSink() << @",
     "class Table:\n    def __setitem__(self, key, n): S.add(n)\nTable()[0] = @",
+    "np.add(A, @, A)",
+    "import threading\nt = threading.Thread(target=lambda: L.append(@))\nt.start()\nt.join()",
+    "few = iter([@, @])\nwhile True: L.append(next(few))",
+    "class K(K):\n    shared = [@]\n    def later(self): raise NotImplementedError",
+    "$(\n    HOOKS.append\n)\ndef two(): return @",
 ]
 NOTEBOOKS = 20
 HELPERS = "M = 77\ndef grow(into):\n    into.append(78)\n"
@@ -197,10 +204,21 @@ READS_K = "def f(): return K"
         ["import builtins\nbuiltins.K = 1", READS_K],
         ["from __future__ import annotations", "def f() -> Nope: return 1"],
         ["%cd gone", "%cd ..", "import helpers", "def f(): return helpers.M - 76"],
+        ["import os\nn = 1", "%env ONE=$n", "def f(): return int(os.environ['ONE'])"],
+        ["from os import getenv", "%env ONE 1", "def f(): return int(getenv('ONE'))"],
+        ["import decimal as d", "d.getcontext().prec = 1", "f = lambda: d.Decimal(4) / 3"],
+        ["import sys; sys.setrecursionlimit(9000)", "def f(n=8000): return f(n - 1) if n else 1"],
+        ["from functools import *\nK = 1\n@cache\ndef f(n=0): return K", "f()", "K = 0"],
         ["K = 0", "import tqdm\nK = 1", READS_K],
     ],
 )
 def test_what_works_in_the_kernel_works_without_the_lesson(sources, folder, monkeypatch):
+    def undo_settings(depth=sys.getrecursionlimit()):  # noqa: B008
+        vars(builtins).pop("K", None)
+        os.environ.pop("ONE", None)
+        decimal.setcontext(decimal.Context())
+        sys.setrecursionlimit(depth)
+
     (folder / "gone").mkdir()
     with session() as run:
         kernel = Kernel.of(run.shell)
@@ -213,10 +231,10 @@ def test_what_works_in_the_kernel_works_without_the_lesson(sources, folder, monk
     without_outputs = [cell(it["source"], it["execution_count"]) for it in run.cells]
     saved = ({"1.ipynb": notebook(it)} for it in (run.cells, without_outputs))
     for files in (read_files(folder), *saved):
-        vars(builtins).pop("K", None)
+        undo_settings()
         program = Work(LAB, {**files, "helpers.py": HELPERS.encode()}).program("f")
         assert value_of(program) == 1 and "FIXTURES" not in program.text
-    vars(builtins).pop("K", None)
+    undo_settings()
 
 
 def work_of(*notebooks):

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 _MOST_VALUES = 20_000
+_KERNELS_OWN = {"lab", "get_ipython", "open"}
 _LIBRARIES = {"numpy", "scipy", "voicekit", "onnxruntime", *sys.stdlib_module_names} - {"__main__"}
 
 
@@ -20,7 +21,7 @@ class State:
     def __init__(self, name: str, namespace: Mapping[str, Any]) -> None:
         self.digests: set[tuple[str, str]] = set()
         self._namespace, self._left = namespace, 0
-        self._names, self._code = {name, "lab", "get_ipython"}, set[int]()
+        self._names, self._code = {(name, id(namespace))}, set[int]()
         self._pending = [(name, namespace[name])]
         while self._pending:
             label, value = self._pending.pop()
@@ -71,7 +72,7 @@ class State:
     def _follow(self, code: Any) -> None:
         """Only what was defined here: an answer from another notebook has globals of its own."""
         is_class = isinstance(code, type)
-        home = code.__module__ if is_class else code.__globals__.get("__name__")
+        home = code.__module__ if is_class else code.__globals__.get("__name__", code.__module__)
         if id(code) in self._code or home != self._namespace["__name__"]:
             return
         self._code.add(id(code))
@@ -85,10 +86,11 @@ class State:
         cells = [cell.cell_contents for cell in code.__closure__ or () if "empty" not in repr(cell)]
         own = [code.__defaults__, code.__kwdefaults__, vars(code), cells]
         self._pending.append((code.__qualname__, own))
-        for name in set(_globals_read(code.__code__)) - self._names:
-            if name in self._namespace:
-                self._names.add(name)
-                self._pending.append((name, self._namespace[name]))
+        scope = code.__globals__  # not the notebook's, if `%run` defined it
+        for name in scope.keys() & set(_globals_read(code.__code__)) - _KERNELS_OWN:
+            if (name, id(scope)) not in self._names:
+                self._names.add((name, id(scope)))
+                self._pending.append((name, scope[name]))
 
 
 def _globals_read(code: types.CodeType) -> Iterator[str]:
