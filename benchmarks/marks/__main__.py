@@ -1,8 +1,11 @@
 """Each answer's total in practice and over many seeds, through the sandbox, as a Markdown table."""
 
+from functools import partial
+
 import click
 
 from autograder.catalog import lab_names
+from autograder.classroom.workers import Job, Workers
 from autograder.testing import grade_code
 from benchmarks.marks import answers_of
 
@@ -14,11 +17,18 @@ from benchmarks.marks import answers_of
 def main(labs: tuple[str, ...], seeds: int, only: tuple[str, ...]) -> None:
     print("| Lab | Answer | Practice | Lowest | Highest |\n|---|---|---|---|---|")
     for lab in labs or lab_names():
-        for name, code in answers_of(lab).items():
-            if name in only or not only:
-                practice, *graded = (grade_code(lab, code, s).score for s in [None, *range(seeds)])
-                row = f"| {lab} | {name} | {practice:g} | {min(graded):g} | {max(graded):g} |"
-                print(row, flush=True)
+        answers = {name: it for name, it in answers_of(lab).items() if name in only or not only}
+        jobs: list[tuple[tuple[str, int | None], Job]] = [
+            ((name, seed), partial(grade_code, lab, code, seed))
+            for name, code in answers.items()
+            for seed in [None, *range(seeds)]
+        ]
+        totals = {key: done.result().score for key, done in Workers().run(jobs)}
+        for name in answers:
+            graded = [totals[name, seed] for seed in range(seeds)]
+            row = f"| {lab} | {name} | {totals[name, None]:g} | {min(graded):g} | {max(graded):g} |"
+            print(row, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

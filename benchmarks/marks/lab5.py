@@ -7,6 +7,23 @@ from benchmarks.marks import changed
 
 LAB = "lab5-capstone"
 _MEANING = "not ENGLISH.may_be_backchannel(text)"
+_BY_WORDS = """
+class Agent:
+    words, last_s = (), 0
+
+    def push(self, chunk):
+        if chunk.words:
+            self.words, self.last_s = self.words + chunk.words, chunk.time_s
+        text, silence_s = " ".join(self.words), chunk.time_s - self.last_s
+        if chunk.agent_speaking:
+            if not ENGLISH.may_be_backchannel(text):
+                return "stop"
+            if silence_s > 0.6:
+                self.words = ()
+        elif text and silence_s >= seconds_to_wait(text, chunk.agent_said) + {}:
+            self.words = ()
+            return "answer"
+"""
 
 
 def answers() -> dict[str, str]:
@@ -27,6 +44,9 @@ def answers() -> dict[str, str]:
         "keeps the words that it answered": changed(
             LAB, 'self.words = []\n            return "answer"', 'return "answer"'
         ),
+        "times silence from the words": solution(LAB) + _BY_WORDS.format(0),
+        "times silence from the words, and waits longer": solution(LAB) + _BY_WORDS.format(0.3),
+        "stops for any 0.25 s of voice": changed(LAB, _MEANING, "heard.speech_s > 0.25"),
         "waits 0.8 s for everything": re.sub(
             r"return (1\.3|1\.15|0\.5)\b", "return 0.8", solution(LAB)
         ),

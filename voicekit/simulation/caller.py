@@ -18,7 +18,6 @@ Part = Generator[None, str | None, Result]
 
 HELLO_AFTER_S, HANG_UP_AFTER_S = 2.5, 7.0
 MOST_FALSE_STOPS = 6
-_BEFORE_REPEATING_S = 0.4
 
 
 class HangsUp(Exception):
@@ -80,7 +79,7 @@ class Caller:
         if not (yield from self._await_answer(turn)):
             self.turns[-1] = replace(self.turns[-1], cuts_s=(self._stage.now_s,))
             yield from self._hear_out(self._script.hasty_reply)
-            turn = self._say(exchange.again, _BEFORE_REPEATING_S)
+            turn = self._say(exchange.again, self._script.before_repeating_s)
             if not (yield from self._await_answer(turn)):
                 raise HangsUp("the agent cut in twice")
         wait_s = max(self._stage.now_s - turn.end, 0)
@@ -96,7 +95,7 @@ class Caller:
         if stage.now_s < turn.end:
             return turn
         stage.agent_drops_its_line()
-        return self._say(words, _BEFORE_REPEATING_S)
+        return self._say(words, self._script.before_repeating_s)
 
     def _await_answer(self, turn: Segment) -> Part[bool]:
         """Whether the agent's answer let the turn finish. Resuming over it is cutting in too."""

@@ -54,6 +54,7 @@ class Script:
     goodbye: Call
     hiss: Samples = field(repr=False)
     echo_path: Samples = field(repr=False)
+    before_repeating_s: float = 0.4
 
 
 def utterance(

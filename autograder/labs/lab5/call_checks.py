@@ -7,7 +7,7 @@ from statistics import mean
 
 from autograder.attempt import Attempt
 from autograder.checks import Mistake, Outcome
-from autograder.labs.lab5.cases import graded_scripts, with_prompt_last_words
+from autograder.labs.lab5.cases import graded_scripts, with_steady_words
 from autograder.labs.lab5.faults import NEAR_MISS_S, Faults, ramp
 from voicekit.chart import Chart, Mark
 from voicekit.errors import InputError
@@ -109,7 +109,7 @@ def check_call_score(attempt: Attempt) -> Outcome:
 
 
 def _calls(attempt: Attempt) -> list[Faults]:
-    return _played(attempt, map(with_prompt_last_words, graded_scripts(attempt.seed("calls"))))
+    return _played(attempt, map(with_steady_words, graded_scripts(attempt.seed("calls"))))
 
 
 def _played(attempt: Attempt, scripts: Iterable[Script]) -> list[Faults]:

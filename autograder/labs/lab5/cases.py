@@ -1,12 +1,12 @@
 """The two graded calls. Each turn and each trap exposes one mistake, with room to spare.
 
 The seed picks the voices, the words, the level and the room. Whatever a mark depends on is held
-still: the length of each pause, the word before it, the traps, and how an interruption begins.
+still: the length of each pause, the word before it, the words' pace, the traps, and how an
+interruption begins.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -28,12 +28,16 @@ from voicekit.simulation.script import (
     stray_word,
     utterance,
 )
+from voicekit.turns import group_segments
+from voicekit.turntaking import FRAME_S
 
 _BREATH_S = 0.1
 _OPENING_S = (0.5, 0.65)  # of "Wait no", so that its words come about as late in every voice
 _LONGEST_REQUEST_S = 3.3
 _ECHO_DB = -12
-_SOONER_S = 0.2
+_BEFORE_REPEATING_S = 2.4  # outlasts any wait that the last words of the cut turn set off
+_FIRST_WORD_S, _SOONER_S = 0.25, 0.2
+_SLOWEST_WORD_S = 15 * FRAME_S  # a phrase has one such gap, after its second word
 
 
 def graded_scripts(seed: int) -> list[Script]:
@@ -47,25 +51,32 @@ def graded_scripts(seed: int) -> list[Script]:
     return [_with_a_stray_word(casts[0]), _with_other_traps(casts[1])]
 
 
-def with_prompt_last_words(script: Script) -> Script:
-    """The word before each pause arrives early, where it would race a wait of about 0.25 s.
+def with_steady_words(script: Script) -> Script:
+    """Words arrive at the same pace whoever says them, or an agent that times them needs luck.
 
-    Who won would be luck, so `seconds_to_wait` is checked for so short a wait instead.
+    The word before each pause arrives early, where it would race a wait of about 0.25 s. So
+    `seconds_to_wait` is checked for so short a wait instead.
     """
-
-    def hurried(speech: Call) -> Call:
-        words, phrases = list(speech.words), speech.truth.speech_segments
-        pauses = [a for a, b in pairwise(phrases) if b.start - a.end > 2 * _BREATH_S]
-        for phrase in [*pauses, phrases[-1]] if len(words) > 1 else []:
-            last = max(n for n, word in enumerate(words) if word.start < phrase.end)
-            start, end, text = words[last]
-            words[last] = Spoken(start, max(end - _SOONER_S, start), text)
-        return replace(speech, truth=replace(speech.truth, words=tuple(words)))
-
     exchanges = [
-        replace(it, turn=hurried(it.turn), again=hurried(it.again)) for it in script.exchanges
+        replace(it, turn=_steady(it.turn), again=_steady(it.again)) for it in script.exchanges
     ]
     return replace(script, exchanges=exchanges)
+
+
+def _steady(speech: Call) -> Call:
+    words: list[Spoken] = []
+    for start, end in group_segments(speech.truth.speech_segments, 2 * _BREATH_S):
+        texts = [word.text for word in speech.words if start <= (word.start + word.end) / 2 < end]
+        last = end - _SOONER_S if len(speech.words) > 1 else end
+        first = min(start + _FIRST_WORD_S, last) if texts[1:] else last
+        gaps = np.full(len(texts) - 1, last - first)
+        if len(gaps) > 1:
+            slowest = min(last - first, _SLOWEST_WORD_S)
+            gaps = (gaps - slowest) / (len(gaps) - 1)
+            gaps[1] = slowest
+        ends = (first + np.cumsum([0, *gaps])).tolist()
+        words += map(Spoken, [start, *ends], ends, texts)
+    return replace(speech, truth=replace(speech.truth, words=tuple(words)))
 
 
 def stalling_after(word: str, voice: str | None = None, setting: str | None = None) -> list[Line]:
@@ -81,10 +92,12 @@ def stalling_after(word: str, voice: str | None = None, setting: str | None = No
 
 
 def in_groups(topic: str, voice: str | None = None) -> list[Line]:
-    """Ten digits as 3, 3 and 4, or an address whose last group, the town, follows the street."""
+    """Ten digits as 3, 3 and 4, or an address whose last group, a town of two words, follows the street."""
     lines = bank.lines(topic, voice)
     if topic == "address":
-        return [line for line in lines if "apartment" not in line.text]
+        return [
+            line for line in lines if "apartment" not in line.text and line.pieces[-1].words[1:]
+        ]
     return [
         line
         for line in lines
@@ -126,8 +139,8 @@ def _with_other_traps(cast: Cast) -> Script:
 
 def _cough() -> Call:
     """One that ends in a grunt. A bare cough is taken for a voice only now and then."""
-    air = sounds.cough(np.random.default_rng(0), -26)[: to_samples(0.1)]
-    grunt = sounds.murmur(bank.find("Uh-huh", "john").pieces[0], 0.15, -20)
+    air = sounds.cough(np.random.default_rng(0), -26)[: to_samples(0.04)]
+    grunt = sounds.murmur(bank.find("Uh-huh", "john").pieces[0], 0.32, -20)
     return Call("cough", np.concatenate([air, grunt]))
 
 
@@ -138,7 +151,7 @@ def _script(name: str, cast: Cast, exchanges: list[Exchange]) -> Script:
     hello = cast.said(bank.find("Hello?", cast.voice).pieces)
     hiss = sounds.hiss(cast.rng, 2 * SAMPLE_RATE, -62)
     reply, goodbye = cast.prompt("reply"), cast.prompt("goodbye")
-    return Script(name, exchanges, hello, reply, goodbye, hiss, echo_path)
+    return Script(name, exchanges, hello, reply, goodbye, hiss, echo_path, _BEFORE_REPEATING_S)
 
 
 def _pausing(cast: Cast, topic: str, lines: list[Line]) -> Exchange:

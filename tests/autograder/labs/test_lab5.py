@@ -3,6 +3,7 @@ import pytest
 from autograder.classroom.create import create_course
 from autograder.labs.lab5 import LAB, call_checks
 from autograder.testing import grade_code, solution
+from benchmarks.marks import answers_of
 from tests.autograder.labs.unboxed import Unboxed, changed
 
 NAME = "lab5-capstone"
@@ -60,6 +61,13 @@ def test_the_parts_name_their_mistakes(old, new, check, kind):
 def test_no_wait_at_all_after_yes_or_no_keeps_every_mark():
     code = changed(NAME, "return 0.5", 'return 0 if text in ("yes", "no") else 0.5')
     assert grade_code(NAME, code, None).score == 90
+
+
+def test_timing_the_words_alone_earns_the_same_on_any_seed():
+    code = answers_of(NAME)["times silence from the words"]
+    attempts = [Unboxed(code, seed) for seed in range(4)]
+    totals = [sum(14 * it.outcome(LAB, check).share for check in CALL_CHECKS) for it in attempts]
+    assert max(totals) - min(totals) <= 3 and max(totals) < 65
 
 
 def test_stopping_first_and_resuming_costs_no_false_stop():
