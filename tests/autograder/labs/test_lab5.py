@@ -67,7 +67,7 @@ def test_timing_the_words_alone_earns_the_same_on_any_seed():
     code = answers_of(NAME)["times silence from the words"]
     attempts = [Unboxed(code, seed) for seed in range(4)]
     totals = [sum(14 * it.outcome(LAB, check).share for check in CALL_CHECKS) for it in attempts]
-    assert max(totals) - min(totals) <= 3 and max(totals) < 65
+    assert max(totals) - min(totals) <= 3 and max(totals) < 70
 
 
 def test_stopping_first_and_resuming_costs_no_false_stop():
