@@ -207,7 +207,10 @@ class _Painter:
             level = float(self.y(row, np.array(row.threshold)))
             for x in range(self.left, self.right - 4, 8):
                 self.pen.line(self.at(x, level, x + 4, level), _INK, SCALE)
-            self.text(self.right - 2, level - 6, f"threshold {row.threshold:g}", "rm", _INK, 9)
+            label = f"threshold {row.threshold:g}"
+            left = self.right - _width(label, 9) - 4
+            self.pen.rectangle(self.at(left, level - 11, self.right, level - 1), _BAND)
+            self.text(self.right - 2, level - 6, label, "rm", _INK, 9)
 
     def lane(self, row: Row) -> None:
         color, bottom = COLORS[row.role], row.top + row.height

@@ -214,6 +214,7 @@ if lab.ready("group_segments", "sweep.json"):
     ax.fill_between(fine_gaps, 0, counts.max() + 1, where=counts == len(truth.turns), **shade)
     ax.step(fine_gaps, counts, where="post", label="every gap")
     ax.plot([float(gap) for gap in sweep], [n["turns"] for n in sweep.values()], "o", label="sweep")
+    ax.locator_params("y", integer=True)
     display.show(ax)
 
 # %% [markdown]

@@ -7,6 +7,7 @@
 
 # %%
 import numpy as np
+from tqdm.auto import tqdm
 
 import voicekit
 from autograder.notebook import open_lab
@@ -77,7 +78,7 @@ display.show(picture(paused(whole), "The whole sentence"))
 # %%
 cuts = (np.arange(2, 10 * len(whole) / RATE + 1) / 10).tolist()
 clips = {seconds: paused(whole[: round(seconds * RATE)]) for seconds in cuts}
-chances = {seconds: smart_turn(clip, RATE) for seconds, clip in clips.items()}
+chances = {seconds: smart_turn(clips[seconds], RATE) for seconds in tqdm(cuts, leave=False)}
 
 
 def cut_at(seconds):
@@ -146,7 +147,7 @@ else:
     name, calls = "built calls", [build_call(n, ["thinking", "digits"]) for n in range(4)]
     print("No real calls yet. Run `voicekit fetch-calls` in a terminal, then this cell again.")
 
-marked = [verdict for call in calls for verdict in verdicts(call)]
+marked = [verdict for call in tqdm(calls, leave=False) for verdict in verdicts(call)]
 ends = np.array([probability for _, probability, ended in marked if ended])
 pauses = np.array([probability for _, probability, ended in marked if not ended])
 
@@ -157,6 +158,7 @@ pauses = np.array([probability for _, probability, ended in marked if not ended]
 alt = "Histogram of Smart Turn's probability at true ends and at pauses inside turns"
 ax = display.axes(f"Smart Turn on {name}", "P(complete)", "count", alt=alt)
 ax.hist([ends, pauses], np.linspace(0, 1, 11), label=["true ends", "pauses inside a turn"])
+ax.locator_params("y", integer=True)
 display.show(
     ax,
     f"Ends called incomplete: {(ends <= 0.5).sum()} of {len(ends)}.",

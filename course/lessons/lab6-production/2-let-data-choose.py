@@ -51,7 +51,7 @@ def table_of(kinds, seeds):
 
 
 table = table_of(["slow", "thinking", "fluent"], range(36))
-print(len(table), "rows, such as", table[:6])
+print(len(table), "rows, such as", table[:4])
 
 # %% [markdown]
 # Here are the commonest last words. After which would you wait longest? Is there one that leaves
@@ -154,7 +154,8 @@ lab.check("fit_budgets")
 
 # %%
 if lab.ready("fit_budgets"):
-    print(fit_budgets(table, price=0.1))
+    fitted = sorted(fit_budgets(table, price=0.1).items(), key=lambda it: -it[1])
+    display.show(", ".join(f"{word} {wait_s}" for word, wait_s in fitted))
 
 # %% [markdown]
 # **Exercise.** Write `trade_off`, which says what a set of budgets would do to a table.
@@ -239,9 +240,9 @@ if lab.ready("fit_budgets", "trade_off"):
         cut, wait_s = trade_off(rows, budgets)
         fixed_cut, _ = trade_off(rows, {"*": wait_s})
         count = sum(pause_s is not None for _, pause_s in rows)
+        print(f"On {name}, at a mean wait of {wait_s:.2f} s:")
         print(
-            f"On {name}: {cut:.0%} of {count} pauses cut at a mean wait of {wait_s:.2f} s."
-            f" A timeout of that length cuts {fixed_cut:.0%}."
+            f"    {cut:.0%} of {count} pauses cut. A timeout of that length cuts {fixed_cut:.0%}."
         )
     for name, rows in others.items():
         display.show(plot(f"On {name}", points(rows, timeouts), points(rows, fits)))

@@ -167,7 +167,11 @@ class Painter {
     if (row.threshold === null) return;
     const y = this.y(row, row.threshold);
     this.line(this.left, y, this.right, y, this.ink, 1, [4, 4]);
-    this.text(`threshold ${brief(row.threshold)}`, this.right - 2, y - 7, "right", 10);
+    const label = `threshold ${brief(row.threshold)}`;
+    pen.font = `10px ${this.family}`;
+    const width = pen.measureText(label).width + 5;
+    pen.clearRect(this.right - width, y - 13, width, 12); // or the curve runs through it
+    this.text(label, this.right - 2, y - 7, "right", 10);
   }
 
   lane(row) {
