@@ -25,9 +25,9 @@ def test_a_label_keeps_its_number_whole_and_crosses_no_edge(bar, free, label, wh
 
 
 def test_a_redrawn_plot_is_the_same_whatever_was_drawn_before():
-    def plot(height, top=5):
+    def plot(height, top=5, label="line"):
         axes = display.axes("A plot", "x", "y", alt="")
-        axes.plot([0, 1, 2], [0, height, 0], label="line")
+        axes.plot([0, 1, 2], [0, height, 0], label=label)
         axes.set_ylim(0, top)
         return axes.figure
 
@@ -35,4 +35,5 @@ def test_a_redrawn_plot_is_the_same_whatever_was_drawn_before():
     whole = np.asarray(Image.open(io.BytesIO(figures.render(first))), float)
     again = [figures.render_again(plot(*it), first) for it in [(1,), (2,), (1,), (1, 6), (1,)]]
     assert again[0] == again[2] == again[4] and len(set(again)) == 3
+    assert figures.render_again(plot(1, label="other"), first) != again[0]
     assert np.abs(np.asarray(Image.open(io.BytesIO(again[2]))) - whole).mean() < 0.6

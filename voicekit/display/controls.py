@@ -86,7 +86,8 @@ class Explorer(ipywidgets.VBox):
         )
         layout = {"flex_flow": "row wrap", "grid_gap": "0 20px"}
         row = ipywidgets.Box(list(controls.values()), layout=layout)
-        super().__init__([row, self._problem, self._views])
+        style = ipywidgets.HTML(still.IN_THE_DARK, layout={"display": "none"})
+        super().__init__([row, self._problem, self._views, style])
         for control in controls.values():
             control.observe(self._redraw, "value")
 

@@ -6,10 +6,13 @@ from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from PIL import Image
 
 from voicekit.display.layout import COLORS
@@ -49,28 +52,42 @@ def axes(
 
 def render(figure: Figure) -> bytes:
     """A figure as a PNG file."""
-    canvas = _canvas_of(figure)
-    canvas.draw()
-    return _encoded(canvas, "png", compress_level=2)
+    return _encoded(_drawn(figure), "png", compress_level=2)
 
 
 def render_again(figure: Figure, like: Figure) -> bytes:
     """A figure as a JPEG file, sooner, by taking what it can from the one that it replaces."""
-    canvas = _canvas_of(figure)
     if _same_panels(like.axes, figure.axes) and all(panel.axison for panel in figure.axes):
         _take_margins(figure, like)
-        _draw_on_frame(canvas, like)
+        canvas = _drawn_on_frame(figure, like)
     else:
-        canvas.draw()
-    return _encoded(canvas, "jpeg", quality=92, subsampling=0)
+        canvas = _drawn(figure)
+    return _encoded(canvas, "jpeg", quality=88, subsampling=0)
 
 
-def _canvas_of(figure: Figure) -> FigureCanvasAgg:
-    for panel in figure.axes:
-        if panel.get_legend() is None and panel.get_legend_handles_labels()[0]:
-            for text in panel.legend(fontsize=9, framealpha=0.85).get_texts():
-                text.set_parse_math(False)
-    return FigureCanvasAgg(figure)
+def _drawn(figure: Figure) -> FigureCanvasAgg:
+    _add_legends(figure)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return canvas
+
+
+def _add_legends(figure: Figure) -> list[Legend]:
+    lacking = [it for it in figure.axes if not it.get_legend() and _entries(it)]
+    legends = [panel.legend(fontsize=9, framealpha=0.85) for panel in lacking]
+    for text in (text for legend in legends for text in legend.get_texts()):
+        text.set_parse_math(False)
+    return legends
+
+
+def _entries(panel: Axes) -> list[tuple[object, str]]:
+    """What a legend would show. An artist that is no line equals only itself."""
+    artists, labels = panel.get_legend_handles_labels()
+    looks = (
+        str([it.get_color(), it.get_marker(), it.get_linestyle()]) if type(it) is Line2D else it
+        for it in artists
+    )
+    return list(zip(looks, labels, strict=True))
 
 
 def _encoded(canvas: FigureCanvasAgg, kind: str, **options: int) -> bytes:
@@ -88,18 +105,20 @@ def _take_margins(figure: Figure, like: Figure) -> None:
             axis.set_label_coords(*placed.label.get_position(), placed.label.get_transform())
 
 
-def _draw_on_frame(canvas: FigureCanvasAgg, like: Figure) -> None:
-    """Ticks are most of the other half, and seldom change from one move to the next."""
-    figure, renderer = canvas.figure, canvas.get_renderer()
+def _drawn_on_frame(figure: Figure, like: Figure) -> FigureCanvasAgg:
+    """Ticks and legends are most of the other half, and seldom change from one move to the next."""
+    canvas = FigureCanvasAgg(figure)
+    renderer = canvas.get_renderer()
     axes = [axis for panel in figure.axes for axis in (panel.xaxis, panel.yaxis)]
-    frame = [figure.patch, *(panel.patch for panel in figure.axes), *axes]
+    frame: list[Artist] = [figure.patch, *(panel.patch for panel in figure.axes), *axes]
     for panel in figure.axes:
         panel.apply_aspect()
-    shows = [_scale_of(axis) for axis in axes]
+    shows = [*map(_scale_of, axes), *map(_entries, figure.axes)]
     shown, pixels = _frames.get(like, (None, None))
     if shows == shown:
         canvas.restore_region(pixels)
     else:
+        frame += _add_legends(figure)
         for artist in frame:
             artist.draw(renderer)
         _frames[like] = shows, canvas.copy_from_bbox(figure.bbox)
@@ -109,6 +128,7 @@ def _draw_on_frame(canvas: FigureCanvasAgg, like: Figure) -> None:
     figure.draw(renderer)
     for artist in visible:
         artist.set_visible(True)
+    return canvas
 
 
 def _scale_of(axis: Axis) -> tuple[object, ...]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 STATIC_VARIABLE = "VOICEKIT_STATIC"
 _CSS_DPI = 96
 # Light and dark change places and hues stay, so one saved picture suits both themes.
-_IN_THE_DARK = (
+IN_THE_DARK = (
     "<style>:is([data-jp-theme-light=false],.vscode-dark) .vk-picture"
     "{filter:invert(.933) hue-rotate(180deg)}</style>"
 )
@@ -46,31 +46,38 @@ def of_text(text: str) -> Still:
 
 def of_chart(chart: Chart) -> Still:
     png, alt = picture.png(chart), picture.describe(chart)
-    return Still(
-        _image(png, alt, picture.WIDTH) + (_players(chart) if is_static() else ""), alt, png
-    )
+    html = _image(png, alt, f'width="{picture.WIDTH}"') + IN_THE_DARK
+    return Still(html + (_players(chart) if is_static() else ""), alt, png)
 
 
 def of_figure(figure: "Figure") -> Still:
     from voicekit.display.figures import render  # a lesson without plots never loads matplotlib
 
     png, alt = render(figure), str(figure.get_label())
-    return Still(_image(png, alt, figure.get_figwidth() * _CSS_DPI), alt, png)
+    return Still(_image(png, alt, _size(figure)) + IN_THE_DARK, alt, png)
 
 
 def redrawn(figure: "Figure", like: "Figure") -> str:
-    """The HTML of a figure that a slider has drawn in place of `like`."""
+    """The HTML of a figure that a slider has drawn in place of `like`.
+
+    It lacks `IN_THE_DARK`, since each new style sheet makes the browser restyle the whole page.
+    """
     from voicekit.display.figures import render_again
 
-    width = figure.get_figwidth() * _CSS_DPI
-    return _image(render_again(figure, like), str(figure.get_label()), width, "jpeg")
+    return _image(render_again(figure, like), str(figure.get_label()), _size(figure), "jpeg")
 
 
-def _image(content: bytes, alt: str, width: float, kind: str = "png") -> str:
+def _size(figure: "Figure") -> str:
+    """With its height, so that the page holds still while it loads."""
+    width, height = figure.get_size_inches() * _CSS_DPI
+    return f'width="{width:.0f}" height="{height:.0f}"'
+
+
+def _image(content: bytes, alt: str, size: str, kind: str = "png") -> str:
     return (
-        f'<img class="vk-picture" alt="{escape(alt)}" width="{round(width)}"'
+        f'<img class="vk-picture" alt="{escape(alt)}" {size}'
         ' style="display:block;max-width:100%;height:auto"'
-        f' src="data:image/{kind};base64,{b64encode(content).decode()}">{_IN_THE_DARK}'
+        f' src="data:image/{kind};base64,{b64encode(content).decode()}">'
     )
 
 

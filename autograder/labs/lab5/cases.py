@@ -92,7 +92,7 @@ def stalling_after(word: str, voice: str | None = None, setting: str | None = No
 
 
 def in_groups(topic: str, voice: str | None = None) -> list[Line]:
-    """Ten digits as 3, 3 and 4, or an address whose last group, a town of two words, follows the street."""
+    """Ten digits as 3, 3 and 4, or an address that ends with its street, then “in” and a town."""
     lines = bank.lines(topic, voice)
     if topic == "address":
         return [

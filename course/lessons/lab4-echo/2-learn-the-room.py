@@ -150,6 +150,7 @@ def show_learning(step, time_s):
     )
     weights = snapshots[round(time_s * 10) - 1][:320]
     ax.plot(np.arange(320) / 16, weights, color=display.COLORS["agent"], lw=1, label="weights")
+    ax.set_ylim(-0.25, 0.5)
     tenths = zip(alone.mic.reshape(-1, 1600), residual.reshape(-1, 1600), strict=True)
     removed = Curve(
         "echo removed", [echo_removed_db(*t) for t in tenths], 0.1, "dB", None, (-10, 40)

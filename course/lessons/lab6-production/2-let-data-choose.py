@@ -210,7 +210,7 @@ def plot(title, fixed, fitted):
 
 def at_price(price):
     cut, wait_s = trade_off(unseen, fit_budgets(table, price))
-    ax = plot(f"{cut:.0%} of pauses cut, at a mean wait of {wait_s:.2f} s", *curves)
+    ax = plot(f"Price {price:.2f}: {cut:.0%} of pauses cut, mean wait {wait_s:.2f} s", *curves)
     ax.plot(wait_s, 100 * cut, "o", markersize=11)
     return ax
 
