@@ -155,7 +155,7 @@ lab.check("fit_budgets")
 # %%
 if lab.ready("fit_budgets"):
     fitted = sorted(fit_budgets(table, price=0.1).items(), key=lambda it: -it[1])
-    display.show(", ".join(f"{word} {wait_s}" for word, wait_s in fitted))
+    display.show(str(dict(fitted)))
 
 # %% [markdown]
 # **Exercise.** Write `trade_off`, which says what a set of budgets would do to a table.
