@@ -46,7 +46,7 @@ def answers() -> dict[str, str]:
         ),
         "times silence from the words": solution(LAB) + _BY_WORDS.format(0),
         "times silence from the words, and waits longer": solution(LAB) + _BY_WORDS.format(0.3),
-        "stops for any 0.25 s of voice": changed(LAB, _MEANING, "heard.speech_s > 0.25"),
+        "stops for any 0.35 s of voice": changed(LAB, _MEANING, "heard.speech_s > 0.35"),
         "waits 0.8 s for everything": re.sub(
             r"return (1\.3|1\.15|0\.5)\b", "return 0.8", solution(LAB)
         ),

@@ -17,6 +17,7 @@ from voicekit.turntaking import WORD_LAG_S
 
 NEAR_MISS_S = 0.5  # a cut this long before the caller would have gone on counts in full
 _ONSET_S = 0.25  # no agent can know sooner that they have gone on
+_LETS_GO_S, _CLEARLY_IN_S = 0.15, -0.25  # a detector's stop, counted from the end of a sound
 _FRESH_S = 0.5  # a stop this soon after a word came was made for that word
 
 
@@ -43,7 +44,8 @@ class Faults:
     @property
     def false_stops(self) -> float:
         """A stop made before the words could tell, and soon undone, is a sound design."""
-        return sum(self._had_words(stop) or _dead_air(stop) for stop in self.call.false_stops)
+        stops = self.call.false_stops
+        return sum(self._had_words(it) or self._haste(it) * _dead_air(it) for it in stops)
 
     @property
     def score(self) -> float:
@@ -52,9 +54,16 @@ class Faults:
         costs = (
             PER_CUT_OFF * self.cut_offs
             + PER_SECOND * (call.mean_wait_s + call.time_to_yield_s)
-            + sum(PER_HICCUP + extra * _dead_air(stop) for stop in call.false_stops)
+            + sum(self._haste(it) * (PER_HICCUP + extra * _dead_air(it)) for it in call.false_stops)
         )
         return 0.0 if call.hung_up else max(100 - costs, 0.0)
+
+    def _haste(self, stop: FalseStop) -> float:
+        """Less than 1, the more nearly the agent sat out the sound that it stopped for."""
+        for sound in self.call.asides:
+            if sound.start < stop.time_s < sound.end + _LETS_GO_S and sound.end > sound.start:
+                return ramp(stop.time_s - sound.end, _LETS_GO_S, _CLEARLY_IN_S)
+        return 1.0
 
     def _had_words(self, stop: FalseStop) -> bool:
         ages_s = (stop.time_s - word.end - WORD_LAG_S for word in self.call.words)

@@ -63,8 +63,9 @@ def test_no_wait_at_all_after_yes_or_no_keeps_every_mark():
     assert grade_code(NAME, code, None).score == 90
 
 
-def test_timing_the_words_alone_earns_the_same_on_any_seed():
-    code = answers_of(NAME)["times silence from the words"]
+@pytest.mark.parametrize("name", ["times silence from the words", "stops for any 0.35 s of voice"])
+def test_an_agent_whose_timing_is_close_earns_the_same_on_any_seed(name):
+    code = answers_of(NAME)[name]
     attempts = [Unboxed(code, seed) for seed in range(4)]
     totals = [sum(14 * it.outcome(LAB, check).share for check in CALL_CHECKS) for it in attempts]
     assert max(totals) - min(totals) <= 3 and max(totals) < 70
