@@ -125,7 +125,6 @@ CELLS = [
     "class Table:\n    def __setitem__(self, key, n): S.add(n)\nTable()[0] = @",
     "np.add(A, @, A)",
     "import threading\nt = threading.Thread(target=lambda: L.append(@))\nt.start()\nt.join()",
-    "few = iter([@, @])\nwhile True: L.append(next(few))",
     "class K(K):\n    shared = [@]\n    def later(self): raise NotImplementedError",
     "$(\n    HOOKS.append\n)\ndef two(): return @",
 ]
@@ -235,6 +234,13 @@ def test_what_works_in_the_kernel_works_without_the_lesson(sources, folder, monk
         program = Work(LAB, {**files, "helpers.py": HELPERS.encode()}).program("f")
         assert value_of(program) == 1 and "FIXTURES" not in program.text
     undo_settings()
+
+
+def test_an_endless_loop_that_an_error_ended_has_done_its_work():
+    with session() as run:
+        for source in ("K, few = [], iter([1])", "while True: K.append(next(few))", READS_K):
+            run.run(source)
+    assert value_of(Work(LAB, {"1.ipynb": notebook(run.cells)}).program("f")) == [1]
 
 
 def work_of(*notebooks):
