@@ -244,6 +244,8 @@ class Trace:
             pending = {name for it in functions if it.code for name in names.globals_used(it.code)}
             mentions += " ".join(_attributes(it.code) for it in functions)
             pending, values = pending - done, set()
+        if not is_end:  # a function that a later step puts in a list is no need of this one's
+            needs.free -= {name for name in done - reads if self._bindings.get(name)}
         if "random" in mentions or any("random" in thing.origin for thing in seen):
             seen |= {self._reader.imported(f"{it}.seed") for it in ("random", "numpy.random")}
         for earlier in range(index):

@@ -175,7 +175,7 @@ def test_a_generated_notebook_is_graded_as_it_ran(seed, folder):
         work = Work(LAB, {"1.ipynb": notebook(cells), "helpers.py": HELPERS.encode()})
         assert value_of(work.program("f")) == expected
     for program in Work(LAB, {**read_files(folder), "1.ipynb": notebook(saved)}).programs("f"):
-        assert value_of(program) == expected_at_last
+        assert value_of(program) == expected_at_last and "_2" not in program.text
 
 
 LESSON = "from voicekit.paths import FIXTURES\nword = time = FIXTURES\nsegments = [word]"
@@ -328,6 +328,17 @@ def test_of_two_versions_the_newer_is_graded_and_named(cells):
 )
 def test_what_an_answer_needs_is_found_wherever_it_is(notebooks):
     assert value_of(work_of(*notebooks).program("f")) == 1
+
+
+def test_a_recorded_answer_borrows_nothing_that_it_has(folder):
+    sources = ["R = []", "R.append(abs)", "K = 1\nR.append(lambda: K)", "def f(): return R[1]()"]
+    with session() as run:
+        kernel = Kernel.of(run.shell)
+        kernel.after_cell = LiveWork(LAB, folder, kernel).note_cell
+        for source in sources:
+            run.run(source)
+    work = Work(LAB, {**read_files(folder), "1.ipynb": notebook(run.cells)})
+    assert work.code.program(["f"]).text == "\n\n\n".join(sources) + "\n"
 
 
 def test_comments_and_layout_change_no_seed_and_never_reach_the_sandbox():
