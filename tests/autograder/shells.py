@@ -1,6 +1,7 @@
 """A real IPython shell in this process, and the notebook that JupyterLab would save of it."""
 
 import json
+import signal
 import sys
 from contextlib import contextmanager
 
@@ -35,9 +36,12 @@ def session():
     shell.showtraceback = shell.showsyntaxerror = lambda *args, **kwargs: None
     shell.InteractiveTB.set_mode("Context")
     shell.InteractiveTB.tb_offset = 1  # as a kernel leaves out its own frame
+    # As a kernel does: a background job starts with interrupts ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield Session(shell)
     finally:
+        signal.signal(signal.SIGINT, handler)
         InteractiveShell.clear_instance()
         sys.modules["__main__"], sys.path[:] = main, path
 

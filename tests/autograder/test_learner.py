@@ -202,7 +202,7 @@ def test_an_answer_that_cannot_load_costs_no_other_its_marks(run):
 
 
 def test_an_answer_that_a_check_stopped_is_not_left_to_run_in_the_kernel(run, capsys):
-    run("def turn_delays(*args):\n    kept = []\n    while True: kept.append(bytes(10**6) + b'x')")
+    run("def turn_delays(*args):\n    return [bytes(10**6) + b'x' for _ in range(4000)]")
     assert "of memory" in run("lab.check('turn_delays')").html
     assert run("lab.ready('turn_delays')") is False
     assert isinstance(run.run("turn_delays()").error_in_exec, KeyboardInterrupt)
